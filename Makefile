@@ -15,6 +15,11 @@ include packaging/make/dist.mk
 include packaging/make/test.mk
 include packaging/make/lint.mk
 
+# Every other file there is an optional part, such as a language or an MPI program. It joins in by
+# adding prerequisites to user, install, uninstall or test-programs, and words to CLEAN (what it
+# builds, relative to O) and LINT_CPPFLAGS (what the linters need to compile its sources).
+include $(filter-out $(MAKEFILE_LIST),$(sort $(wildcard packaging/make/*.mk)))
+
 define HELP
 Build
   user             libraries, CLI, data and Fortran modules (the default)
@@ -56,5 +61,5 @@ ifeq ($(O),build)
 	$(Q)rm -rf build
 else
 	$(Q)rm -rf $(addprefix $(O)/,obj kmod static dist examples tests bin/pmctl lib/libpmctl* \
-		lib/pmctl include/pmctl include/pmctl.mod include/linux/pmctl.h share/pmctl)
+		lib/pmctl include/pmctl include/pmctl.mod include/linux/pmctl.h share/pmctl $(CLEAN))
 endif

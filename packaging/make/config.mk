@@ -10,7 +10,9 @@ SOVERSION := 1
 
 # Only the command line sets these: the names are too common to trust the environment with.
 O := build
+CLEAN :=
 FILES :=
+LINT_CPPFLAGS :=
 SANITIZE :=
 STATIC :=
 SYSROOT :=
@@ -43,8 +45,8 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-# SYSROOT holds the target's json-c, libsmartcols and libnl. If it has no libc, the compiler's
-# own is used.
+# SYSROOT holds the target's libraries, those of PACKAGES. If it has no libc, the compiler's own
+# is used.
 ifneq ($(SYSROOT),)
 TRIPLET := $(shell $(CC) -dumpmachine)
 SYSROOT_LIBDIRS := $(wildcard $(addprefix $(SYSROOT)/,usr/lib/$(TRIPLET) lib/$(TRIPLET) \

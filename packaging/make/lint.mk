@@ -8,7 +8,7 @@ lint:
 
 # In a make of its own, whose flags come from the packages just installed.
 lint-checks:
-	$(Q)$(SCRIPT) tests/lint/run $(FILES) -- $(BASE_CPPFLAGS) $(WARNINGS)
+	$(Q)$(SCRIPT) tests/lint/run $(FILES) -- $(BASE_CPPFLAGS) $(LINT_CPPFLAGS) $(WARNINGS)
 
 format:
 	$(Q)tests/lint/files $(FILES) | grep -E '\.(c|h|cc|cpp|hpp)$$' | xargs -r clang-format -i
