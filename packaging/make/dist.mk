@@ -5,7 +5,8 @@ DIST := $(O)/dist
 TARBALL := $(DIST)/pmctl-$(VERSION).tar.gz
 DIST_ROOTS := $(wildcard .ci .clang-format .clang-tidy .gitignore Kbuild Makefile dkms.conf *.md \
 	LICENSES docs include kmod packaging tests user)
-DIST_EXCLUDES := probes.h *.o *.ko *.mod *.mod.c .*.cmd modules.order Module.symvers *~ .*.swp
+DIST_EXCLUDES := probes.h *.o *.ko *.mod *.mod.c .*.cmd modules.order Module.symvers *~ .*.swp \
+	__pycache__
 
 # The same sources give the same bytes.
 SOURCE_DATE_EPOCH ?= $(shell [ -e .git ] && git log -1 --format=%ct 2>/dev/null || stat -c %Y dkms.conf)

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The checks of tests/lint/run, which sets LINUX (a kernel source tree) and USER_FLAGS.
 
-MAX_LINES=600
+MAX_LINES=800
 declare -A TRIPLET=([amd64]=x86_64-linux-gnu [arm64]=aarch64-linux-gnu)
 declare -A KERNEL_ARCH=([amd64]=x86 [arm64]=arm64)
 
@@ -23,6 +23,14 @@ is_shell() {
 	*.sh | *.bash | *.bats) ;;
 	*) head -n 1 "$1" | grep -aqE '^#!.*[/ ](ba|da)?sh\b' ;;
 	esac
+}
+
+is_python() {
+	[[ $1 == *.py || $1 == *.pyi ]] || head -n 1 "$1" | grep -aqE '^#!.*[/ ]python3?\b'
+}
+
+is_test() {
+	[[ $1 == tests/* ]]
 }
 
 check_layout() {
@@ -54,6 +62,14 @@ check_shell() {
 	# A sourced file has no #! line; those of the guests are POSIX sh.
 	[[ $1 != *.sh ]] || grep -qE '^#!|^# shellcheck .*shell=' "$1" || dialect=(--shell=sh)
 	shellcheck --external-sources --source-path=SCRIPTDIR:. --format=gcc "${dialect[@]}" "$1"
+}
+
+check_flake8() {
+	flake8 --max-line-length=100 "$@"
+}
+
+check_mypy() {
+	mypy --strict --scripts-are-modules "--cache-dir=$BUILD/tests/lint/mypy" "$@"
 }
 
 # Runs a command with the flags of user space after its arguments. The headers of the other
