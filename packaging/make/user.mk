@@ -15,7 +15,7 @@ CLI_OBJS := $(call objects,$(call find,user/cli,*.c))
 USER_OBJS := $(COUNTER_OBJS) $(LIB_OBJS) $(MARKER_OBJS) $(LIKWID_OBJS) $(CLI_OBJS)
 EXAMPLES := $(patsubst user/%.c,$(O)/%,$(wildcard user/examples/*.c))
 
-PACKAGES := json-c $(if $(STATIC),,smartcols) $(if $(WITHOUT_LIBNL),,libnl-genl-3.0)
+PACKAGES := json-c zlib $(if $(STATIC),,smartcols) $(if $(WITHOUT_LIBNL),,libnl-genl-3.0)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(PACKAGES)))
 PACKAGE_LIBS := $(call pkg_config,--libs $(if $(STATIC),--static) $(PACKAGES))
 SYSTEM_LIBS := -pthread -lm -ldl -lrt

@@ -38,7 +38,8 @@ static() {
 
 @test "without libnl's archive the CLI is still built, says so, and has the same data and tables" {
 	mkdir pkgconfig
-	cp "$(pkg-config --variable=pcfiledir json-c)"/json-c.pc pkgconfig
+	cp "$(pkg-config --variable=pcfiledir json-c)"/json-c.pc \
+		"$(pkg-config --variable=pcfiledir zlib)"/zlib.pc pkgconfig
 	PKG_CONFIG_LIBDIR=$SCRATCH/pkgconfig run -0 static "O=$SCRATCH/native"
 	[[ $output == *"Left out"*libnl*"pmctl who"* ]]
 	[[ $output == *"Left out"*libpfm4*NVML* ]]

@@ -4,7 +4,8 @@
 # and the same as a disk, "image". Packages are unpacked; their install scripts do not run.
 
 GUEST_PACKAGES=(busybox-static dash bash gawk util-linux libc-bin linux-perf strace libgomp1
-	libgfortran5 libstdc++6 libc6-dev libjson-c-dev libsmartcols-dev libnl-genl-3-dev libpfm4-dev)
+	libgfortran5 libstdc++6 libc6-dev libjson-c-dev libsmartcols-dev libnl-genl-3-dev libpfm4-dev
+	zlib1g-dev libcmocka-dev)
 
 # A saved machine remembers the size of its disks, so all are equally large, and sparse.
 DISK_SIZE=4G
