@@ -29,7 +29,7 @@ static int print_record(const struct list *list, const struct record *record)
 
 	for (enum column column = 0; column < COLUMNS && !err; column++) {
 		if (record->fields[column] && record->fields[column][0])
-			err = text_print_csv(stdout, record->fields[column], list->terminal);
+			text_print_csv(stdout, record->fields[column], list->terminal);
 		putchar(column + 1 < COLUMNS ? ',' : '\n');
 	}
 	return err;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 #define READING_DIGITS 6
 

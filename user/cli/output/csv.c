@@ -9,12 +9,10 @@
 #define HEADER \
 	"host,rank,time_s,region,group,kind,name,scope,id,stat,value,unit,status,coverage,note"
 
-static int put_text(const struct canvas *canvas, const char *text)
+static void put_text(const struct canvas *canvas, const char *text)
 {
-	const int err = text_print_csv(canvas->stream, text, canvas->terminal);
-
+	text_print_csv(canvas->stream, text, canvas->terminal);
 	putc_unlocked(',', canvas->stream);
-	return err;
 }
 
 /* For what pmctl spells itself. */
@@ -44,27 +42,27 @@ static void put_real(const struct canvas *canvas, double number)
 static int put_row(const struct pmctl_row *row, void *data)
 {
 	const struct canvas *canvas = data;
-	int err = put_text(canvas, row->host);
 
+	put_text(canvas, row->host);
 	put_id(canvas, row->rank);
 	put_real(canvas, row->time_s);
-	err |= put_text(canvas, row->region);
-	err |= put_text(canvas, row->group);
+	put_text(canvas, row->region);
+	put_text(canvas, row->group);
 	put_word(canvas, pmctl_row_kind_name(row->kind));
-	err |= put_text(canvas, row->name);
+	put_text(canvas, row->name);
 	put_word(canvas, pmctl_scope_name(row->scope));
 	put_id(canvas, row->id);
 	put_word(canvas, row->stat);
 	if (isnan(row->value))
-		err |= put_text(canvas, row->text);
+		put_text(canvas, row->text);
 	else
 		put_word(canvas, row->text);
-	err |= put_text(canvas, row->unit);
+	put_text(canvas, row->unit);
 	put_word(canvas, pmctl_status_name(row->status));
 	put_real(canvas, row->coverage);
-	err |= text_print_csv(canvas->stream, row->note, canvas->terminal);
+	text_print_csv(canvas->stream, row->note, canvas->terminal);
 	putc_unlocked('\n', canvas->stream);
-	return ferror(canvas->stream) ? -EIO : err;
+	return ferror(canvas->stream) ? -EIO : 0;
 }
 
 static int write_csv(struct canvas *canvas, const struct pmctl_result *result, bool last)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/output/sheet.h"
 #include "cli/text.h"
 
@@ -20,62 +20,9 @@ struct measure {
 	size_t fraction; /* from the decimal point on */
 };
 
-/* The first bytes of UTF-8 from 0xe3 to 0xed stand for kana, ideographs and hangul. */
-static size_t byte_width(unsigned char byte)
-{
-	return ((byte & 0xc0) != 0x80) + (byte >= 0xe3 && byte <= 0xed);
-}
-
-size_t text_width(const char *text, size_t length)
-{
-	size_t width = 0;
-
-	for (size_t i = 0; i < length; i++)
-		width += byte_width((unsigned char)text[i]);
-	return width;
-}
-
-size_t text_fitting(const char *text, size_t width)
-{
-	size_t length = 0;
-
-	for (size_t used = 0; text[length]; length++) {
-		used += text_width(&text[length], 1);
-		if (used > width)
-			break;
-	}
-	return length;
-}
-
 static size_t larger(size_t a, size_t b)
 {
 	return a > b ? a : b;
-}
-
-size_t take_line(const char **text, size_t width, enum wrap wrap)
-{
-	const char *start = *text, *breaks_after = wrap == WRAP_NAME ? "_:,/." : ",";
-	const size_t end = wrap == WRAP_NAME ? text_fitting(start, larger(width, NAME_WIDTH_MIN)) :
-					       SIZE_MAX;
-	size_t length = 0, used = 0;
-	bool in_unit = false;
-
-	for (size_t i = 0; i <= end; used += text_width(&start[i++], 1)) {
-		const bool may_break = !start[i] || start[i] == ' ' ||
-				       (i && !in_unit && strchr(breaks_after, start[i - 1]));
-
-		if (may_break && length && used > width)
-			break;
-		if (may_break)
-			length = i;
-		if (!start[i])
-			break;
-		in_unit |= start[i] == '[';
-	}
-	if (!length && *start)
-		length = end;
-	*text = start + length + strspn(start + length, " ");
-	return length;
 }
 
 void column_set(struct column *column, size_t row, char *text)
@@ -136,7 +83,7 @@ static size_t wrapped_width(const char *text, size_t width)
 	while (*text) {
 		const char *line = text;
 
-		widest = larger(widest, text_width(line, take_line(&text, width, WRAP_NAME)));
+		widest = larger(widest, text_width(line, text_take_line(&text, width, WRAP_NAMES)));
 	}
 	return widest;
 }
@@ -188,7 +135,7 @@ static size_t line_count(const char *text, size_t width)
 	size_t lines = 0;
 
 	for (; *text; lines++)
-		take_line(&text, width, WRAP_NAME);
+		text_take_line(&text, width, WRAP_NAMES);
 	return lines;
 }
 
@@ -199,7 +146,7 @@ static char *line_of(const char *text, size_t width, size_t wanted)
 
 	for (size_t i = 0; i <= wanted; i++) {
 		line = text;
-		length = take_line(&text, width, WRAP_NAME);
+		length = text_take_line(&text, width, WRAP_NAMES);
 	}
 	return must(strndup(line, length));
 }

@@ -4,6 +4,7 @@
 #define PMCTL_CLI_OUTPUT_GRID_H
 
 #include "cli/cli.h"
+#include "cli/text.h"
 
 struct column {
 	bool numeric; /* aligned on the decimal point */
@@ -33,19 +34,5 @@ bool grid_fits(const struct grid *grid, size_t width);
 /* Wraps headings, names and notes, and then splits the grid, until it fits. */
 void grid_print(const struct grid *grid, FILE *stream, size_t width);
 void grid_print_html(const struct grid *grid, FILE *stream);
-
-/* In a terminal's columns. */
-size_t text_width(const char *text, size_t length);
-
-/* The length in bytes of the whole characters that fit in the width. */
-size_t text_fitting(const char *text, size_t width);
-
-enum wrap {
-	WRAP_PROSE, /* at blanks and commas, so that a path stays whole */
-	WRAP_NAME, /* also at the punctuation in names, and anywhere in a very long word */
-};
-
-/* Returns the length in bytes of the first line of text, and moves *text to the next line. */
-size_t take_line(const char **text, size_t width, enum wrap wrap);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/output/layout.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/output/plot.h"
 #include "cli/output/view.h"
 #include "cli/text.h"

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 static const char *plural(double count)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/output/layout.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 /* Fewer regions can be compared in their own tables. */
 #define REGIONS_MIN 3

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/output/layout.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 /* A list up to this long may be split into several tables. A longer one loses columns instead. */
 #define SHORT_LIST_MAX 16

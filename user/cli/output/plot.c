@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cli/output/grid.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/text.h"
 
 #define MARGIN_LEFT 78

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/output/layout.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/output/plot.h"
 
 #define BARS_MAX 32

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/output/plot.h"
 
 #define KERNELS_MAX 24

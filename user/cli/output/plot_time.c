@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/output/plot.h"
 
 #define STEPS_MAX 1024

@@ -10,7 +10,7 @@
 #endif
 
 #include "cli/output/grid.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 void sheet_add(struct sheet *sheet, char *text)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/output/grid.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/text.h"
 
 #define TIME_WIDTH 8
@@ -77,7 +77,7 @@ static void print_headings(FILE *stream, const struct columns *columns, size_t f
 		headings[i].title = must(text_escape(title));
 		free(title);
 		for (const char *rest = headings[i].title; *rest; headings[i].lines++)
-			take_line(&rest, columns->width - 1, WRAP_NAME);
+			text_take_line(&rest, columns->width - 1, WRAP_NAMES);
 		headings[i].rest = headings[i].title;
 		lines = headings[i].lines > lines ? headings[i].lines : lines;
 	}
@@ -92,7 +92,8 @@ static void print_headings(FILE *stream, const struct columns *columns, size_t f
 			if (headings[i].lines < lines)
 				continue;
 			print_right(stream, blank, line,
-				    take_line(&headings[i].rest, columns->width - 1, WRAP_NAME));
+				    text_take_line(&headings[i].rest, columns->width - 1,
+						   WRAP_NAMES));
 			blank = 0;
 		}
 		putc('\n', stream);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/output/layout.h"
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 #include "cli/output/strip.h"
 #include "cli/output/view.h"
 #include "cli/text.h"
@@ -28,7 +28,8 @@ static void print_paragraph(const char *label, const char *text, void *data)
 
 	for (const char *rest = escaped; *rest; label = "") {
 		const char *line = rest;
-		const size_t length = take_line(&rest, canvas->width - (size_t)indent, WRAP_PROSE);
+		const size_t length = text_take_line(&rest, canvas->width - (size_t)indent,
+						     WRAP_LISTS);
 
 		fprintf(canvas->stream, "%-*s%.*s\n", indent, label, (int)length, line);
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 #include <string.h>
 
@@ -29,4 +29,20 @@ void *must_extend(void *array, size_t count, size_t size)
 	array = must(array_grow(array, count, size));
 	memset((char *)array + count * size, 0, size);
 	return array;
+}
+
+FILE *strbuf_open(struct strbuf *buffer)
+{
+	buffer->stream = must(open_memstream(&buffer->text, &buffer->size));
+	return buffer->stream;
+}
+
+char *strbuf_close(struct strbuf *buffer)
+{
+	const bool failed = ferror(buffer->stream);
+
+	if (fclose(buffer->stream) || failed)
+		must(NULL);
+	buffer->stream = NULL;
+	return must(buffer->text);
 }
