@@ -155,3 +155,10 @@ refused() {
 	pmctl stat -e page-faults -o out.csv ./srun true
 	grep -q under-srun out.csv
 }
+
+@test "a group file that changes between repeats is named as the cause" {
+	printf 'EVENTSET\nA page-faults\n' >mine.txt
+	run -125 pmctl stat -r 3 -g ./mine.txt -o out.csv sh -c 'echo B task-clock >>mine.txt'
+	[[ $output == *"file changed before run 2"* ]]
+	[ "$(csv out.csv value name=runs)" = 1 ]
+}

@@ -12,20 +12,40 @@
 
 static const char *const format_names[] = { "table", "csv", "json", "html" };
 
-int cli_fail(const char *format, ...)
+__attribute__((format(printf, 1, 0))) static void print_message(const char *format,
+								va_list arguments)
 {
-	char *message, *escaped;
-	va_list arguments;
+	char *message = heap_vprint(format, arguments);
+	char *escaped = message ? text_escape(message) : NULL;
 
-	va_start(arguments, format);
-	message = heap_vprint(format, arguments);
-	va_end(arguments);
-	escaped = message ? text_escape(message) : NULL;
 	/* One write, since many ranks may fail at once. */
 	fprintf(stderr, "pmctl: %s\n", escaped ? escaped : "out of memory");
 	free(escaped);
 	free(message);
+}
+
+void cli_warn(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_message(format, arguments);
+	va_end(arguments);
+}
+
+int cli_fail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	print_message(format, arguments);
+	va_end(arguments);
 	return EXIT_PMCTL;
+}
+
+int cli_fail_library(const struct pmctl *ctx)
+{
+	return cli_fail("%s", pmctl_error(ctx));
 }
 
 int cli_other_option(const struct command *command, int option, char **argv)
@@ -73,8 +93,7 @@ int cli_set_backend(struct pmctl *ctx, const char *text)
 
 	for (enum pmctl_backend backend = 0; backend < ARRAY_SIZE(names); backend++)
 		if (!strcasecmp(text, names[backend]))
-			return pmctl_set_backend(ctx, backend) ? cli_fail("%s", pmctl_error(ctx)) :
-								 0;
+			return pmctl_set_backend(ctx, backend) ? cli_fail_library(ctx) : 0;
 	return cli_fail("unknown backend '%s': choose auto, module or perf", text);
 }
 

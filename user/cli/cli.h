@@ -28,8 +28,14 @@ struct command {
 extern const struct command stat_command, list_command, topology_command, report_command,
 	who_command, doctor_command;
 
-/* Prints "pmctl: MESSAGE" to standard error, control characters escaped. Returns EXIT_PMCTL. */
+/* Prints "pmctl: MESSAGE" to standard error, control characters escaped. */
+void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same for a failure. Returns EXIT_PMCTL, which callers pass up as the exit status. */
 int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Fails with the message of the library call that has just failed. */
+int cli_fail_library(const struct pmctl *ctx);
 
 /*
  * For whatever getopt_long() returned that a command does not handle itself: prints the

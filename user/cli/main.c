@@ -40,7 +40,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 	int status;
 
 	if (pmctl_open(&ctx))
-		return cli_fail("%s", pmctl_error(ctx));
+		return cli_fail_library(ctx);
 	status = command->run(ctx, argc, argv);
 	pmctl_close(ctx);
 	return status;

@@ -10,22 +10,13 @@
 struct doctor {
 	struct pmctl *ctx;
 	const struct pmctl_topology *topology;
-	char cpu[16]; /* the one that it is pinned to, and that its trials measure */
+	char cpu[16]; /* the one that it is pinned to, and that its probes measure */
 	/* The note codes whose cause and fix have been printed, each with a space on either side. */
 	char explained[4 * NOTES_MAX];
 };
 
-/* One finding: a word such as "ok" in the margin, and the text wrapped beside it. */
-void say(const char *verdict, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* The first line of a small file. Returns false, with an empty text, if there is none. */
-bool read_line(const char *path, char *text, size_t size);
-
-/* Whether any line of a file holds that text. */
-bool file_mentions(const char *path, const char *text);
-
-/* What to count, and which total of the result matters. */
-struct trial {
+/* A short measurement of some work: what to count, and which total of the result matters. */
+struct doctor_probe {
 	const char *group; /* NULL to count the events */
 	const char *events;
 	enum pmctl_target target;
@@ -34,7 +25,7 @@ struct trial {
 	void *data;
 };
 
-struct outcome {
+struct probe_outcome {
 	enum pmctl_status status;
 	double value; /* NaN if there is none */
 	double seconds;
@@ -42,27 +33,41 @@ struct outcome {
 	char error[512]; /* why there was no session at all, else empty */
 };
 
-/* Counts through a session of its own, as any user of the library would. */
-void trial_run(struct doctor *doctor, const struct trial *trial, struct outcome *outcome);
+/* probe.c */
 
-static inline bool outcome_has_value(const struct outcome *outcome)
+/* Prints one finding: a word such as "ok" in the margin, and the text wrapped beside it. */
+void doctor_say(const char *verdict, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Moves the caller, and so all later probes, to a CPU. Returns 0, or -1 if it may not run there. */
+int probe_pin(struct doctor *doctor, int32_t cpu);
+
+/* Counts through a session of its own, as any user of the library would. */
+void probe_run(struct doctor *doctor, const struct doctor_probe *probe,
+	       struct probe_outcome *outcome);
+
+static inline bool probe_has_value(const struct probe_outcome *outcome)
 {
 	return outcome->status < PMCTL_STATUS_UNDEFINED;
 }
 
 /* Prints the cause and the fix behind an outcome, unless they stand further up. */
-void outcome_explain(struct doctor *doctor, const struct outcome *outcome);
-
-/* Returns 0, or -1 if the caller may not run there. */
-int pin_to(struct doctor *doctor, int32_t cpu);
+void probe_explain(struct doctor *doctor, const struct probe_outcome *outcome);
 
 /* Keeps the CPU busy, without touching memory, until the thread has run for so long. */
-void spin(double seconds);
+void probe_spin(double seconds);
 
-void diagnose_module(struct doctor *doctor);
-void diagnose_kernel(void);
-void diagnose_counters(struct doctor *doctor);
-void check_known_answers(struct doctor *doctor);
-void check_sleeping_reader(struct doctor *doctor);
+/* setup.c: the module, and what the kernel offers and allows. */
+void setup_diagnose(struct doctor *doctor);
+
+/* idle_check.c: on a CPU with CMGs, whether their counters run on while a core sleeps. */
+void idle_check_run(struct doctor *doctor);
+
+static inline bool doctor_has_cmgs(const struct doctor *doctor)
+{
+	for (uint32_t i = 0; i < doctor->topology->cpu_count; i++)
+		if (doctor->topology->cpus[i]->cmg >= 0)
+			return true;
+	return false;
+}
 
 #endif

@@ -9,7 +9,7 @@
 
 #include "cli/output.h"
 #include "cli/output/memory.h"
-#include "cli/report/gate.h"
+#include "cli/report/fail_if.h"
 #include "cli/report/replace.h"
 
 #define GIGA 1e9
@@ -23,22 +23,22 @@ enum {
 	OPTION_BANDWIDTH
 };
 
-struct paths {
+struct path_list {
 	size_t count;
 	const char **items;
 };
 
-struct request {
-	struct paths files, baseline;
-	size_t gate_count;
-	struct gate *gates;
+struct report_options {
+	struct path_list files, baseline;
+	size_t condition_count;
+	struct fail_if *conditions;
 	const char *output;
 	bool format_given;
 	enum format format;
 	struct peaks peaks;
 };
 
-static void add_path(struct paths *paths, const char *path)
+static void add_path(struct path_list *paths, const char *path)
 {
 	paths->items = must_extend(paths->items, paths->count, sizeof(*paths->items));
 	paths->items[paths->count++] = path;
@@ -65,34 +65,34 @@ static int parse_peak(const char *option, const char *text, const char *unit, do
 			option, text, unit);
 }
 
-static int take_option(struct request *request, int option)
+static int take_option(struct report_options *options, int option)
 {
 	switch (option) {
 	case OPTION_BASELINE:
-		add_path(&request->baseline, optarg);
+		add_path(&options->baseline, optarg);
 		return 0;
 	case OPTION_FAIL_IF:
-		request->gates = must_extend(request->gates, request->gate_count,
-					     sizeof(struct gate));
-		return gate_parse(&request->gates[request->gate_count++], optarg);
+		options->conditions = must_extend(options->conditions, options->condition_count,
+						  sizeof(struct fail_if));
+		return fail_if_parse(&options->conditions[options->condition_count++], optarg);
 	case OPTION_FORMAT:
-		request->format_given = true;
-		return cli_parse_format(optarg, FORMAT_HTML, &request->format);
+		options->format_given = true;
+		return cli_parse_format(optarg, FORMAT_HTML, &options->format);
 	case OPTION_FLOPS:
-		return parse_peak("--peak-flops", optarg, "FLOP/s", &request->peaks.flops);
+		return parse_peak("--peak-flops", optarg, "FLOP/s", &options->peaks.flops);
 	case OPTION_BANDWIDTH:
-		return parse_peak("--peak-bandwidth", optarg, "B/s", &request->peaks.bandwidth);
+		return parse_peak("--peak-bandwidth", optarg, "B/s", &options->peaks.bandwidth);
 	case 'O':
-		request->format_given = true;
-		request->format = FORMAT_CSV;
+		options->format_given = true;
+		options->format = FORMAT_CSV;
 		return 0;
 	default:
-		request->output = optarg;
+		options->output = optarg;
 		return 0;
 	}
 }
 
-static bool includes(const struct paths *paths, const struct stat *wanted)
+static bool includes(const struct path_list *paths, const struct stat *wanted)
 {
 	struct stat file;
 
@@ -103,35 +103,35 @@ static bool includes(const struct paths *paths, const struct stat *wanted)
 	return false;
 }
 
-static int check_request(const struct request *request)
+static int check_options(const struct report_options *options)
 {
 	struct stat output;
 
-	if (!request->files.count)
+	if (!options->files.count)
 		return cli_fail(
 			"name a file that 'pmctl stat -o FILE.json' wrote; see 'pmctl report --help'");
-	for (size_t i = 0; i < request->gate_count; i++)
-		if (request->gates[i].of_change && !request->baseline.count)
+	for (size_t i = 0; i < options->condition_count; i++)
+		if (options->conditions[i].of_change && !options->baseline.count)
 			return cli_fail("--fail-if '%s' tests a change, so it needs --baseline; "
 					"without a sign or %% it would test the value",
-					request->gates[i].text);
-	if (request->output && !stat(request->output, &output) && S_ISREG(output.st_mode) &&
-	    (includes(&request->files, &output) || includes(&request->baseline, &output)))
-		return cli_fail("%s is also an input; write to another file", request->output);
+					options->conditions[i].text);
+	if (options->output && !stat(options->output, &output) && S_ISREG(output.st_mode) &&
+	    (includes(&options->files, &output) || includes(&options->baseline, &output)))
+		return cli_fail("%s is also an input; write to another file", options->output);
 	return 0;
 }
 
-static int write_report(const struct request *request, const struct pmctl_result *result)
+static int write_report(const struct report_options *options, const struct pmctl_result *result)
 {
 	struct replacement replacement;
 	struct output *output;
 	int err;
 
-	if (replacement_open(&replacement, request->output))
+	if (replacement_open(&replacement, options->output))
 		return EXIT_PMCTL;
-	err = output_new(replacement.stream, request->format, &output);
+	err = output_new(replacement.stream, options->format, &output);
 	if (!err) {
-		output_set_peaks(output, request->peaks);
+		output_set_peaks(output, options->peaks);
 		err = output_finish(output, result);
 	}
 	output_free(output);
@@ -141,22 +141,22 @@ static int write_report(const struct request *request, const struct pmctl_result
 static void warn(const struct pmctl_result *result, const char *prefix)
 {
 	for (const char *const *warning = pmctl_result_info(result)->warnings; *warning; warning++)
-		cli_fail("%s%s", prefix, *warning);
+		cli_warn("%s%s", prefix, *warning);
 }
 
-static int report(struct pmctl *ctx, const struct request *request)
+static int report(struct pmctl *ctx, const struct report_options *options)
 {
 	/* A table on the screen says these things itself. */
-	const bool warns = request->output || request->format != FORMAT_TABLE;
+	const bool warns = options->output || options->format != FORMAT_TABLE;
 	struct pmctl_result *result, *baseline = NULL;
 	int status;
 
-	if (pmctl_result_load(ctx, request->files.items, request->files.count, &result))
-		return cli_fail("%s", pmctl_error(ctx));
-	if (request->baseline.count &&
-	    pmctl_result_load(ctx, request->baseline.items, request->baseline.count, &baseline)) {
+	if (pmctl_result_load(ctx, options->files.items, options->files.count, &result))
+		return cli_fail_library(ctx);
+	if (options->baseline.count &&
+	    pmctl_result_load(ctx, options->baseline.items, options->baseline.count, &baseline)) {
 		pmctl_result_free(result);
-		return cli_fail("%s", pmctl_error(ctx));
+		return cli_fail_library(ctx);
 	}
 	if (warns)
 		warn(result, "");
@@ -164,16 +164,17 @@ static int report(struct pmctl *ctx, const struct request *request)
 		warn(baseline, "In the baseline: ");
 	if (baseline)
 		pmctl_result_set_baseline(result, baseline);
-	status = write_report(request, result);
+	status = write_report(options, result);
 	if (!status)
-		status = gates_check(request->gates, request->gate_count, result);
+		status = fail_if_check(options->conditions, options->condition_count, result);
 	pmctl_result_free(result);
 	return status;
 }
 
-static int parse_and_report(struct pmctl *ctx, struct request *request, int argc, char **argv)
+static int parse_and_report(struct pmctl *ctx, struct report_options *options, int argc,
+			    char **argv)
 {
-	static const struct option options[] = {
+	static const struct option long_options[] = {
 		{ "baseline", required_argument, NULL, OPTION_BASELINE },
 		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
 		{ "output", required_argument, NULL, 'o' },
@@ -187,29 +188,29 @@ static int parse_and_report(struct pmctl *ctx, struct request *request, int argc
 	int option;
 
 	/* The '-' keeps the files in place: permuting thousands of them takes quadratic time. */
-	while ((option = getopt_long(argc, argv, "-:o:Oh", options, NULL)) != -1) {
+	while ((option = getopt_long(argc, argv, "-:o:Oh", long_options, NULL)) != -1) {
 		if (option == 'h' || option == '?' || option == ':')
 			return cli_other_option(&report_command, option, argv);
 		if (option == 1)
-			add_path(&request->files, optarg);
-		else if (take_option(request, option))
+			add_path(&options->files, optarg);
+		else if (take_option(options, option))
 			return EXIT_PMCTL;
 	}
 	while (optind < argc)
-		add_path(&request->files, argv[optind++]);
-	if (request->output && !request->format_given)
-		request->format = cli_format_of_file(request->output);
-	return check_request(request) ? EXIT_PMCTL : report(ctx, request);
+		add_path(&options->files, argv[optind++]);
+	if (options->output && !options->format_given)
+		options->format = cli_format_of_file(options->output);
+	return check_options(options) ? EXIT_PMCTL : report(ctx, options);
 }
 
-static int run(struct pmctl *ctx, int argc, char **argv)
+static int report_run(struct pmctl *ctx, int argc, char **argv)
 {
-	struct request request = { .format = FORMAT_TABLE };
-	const int status = parse_and_report(ctx, &request, argc, argv);
+	struct report_options options = { .format = FORMAT_TABLE };
+	const int status = parse_and_report(ctx, &options, argc, argv);
 
-	free(request.files.items);
-	free(request.baseline.items);
-	free(request.gates);
+	free(options.files.items);
+	free(options.baseline.items);
+	free(options.conditions);
 	return status;
 }
 
@@ -233,5 +234,5 @@ const struct command report_command = {
 		"\n"
 		"Exit status: 1 if a condition holds, 2 if a tested value is missing or not ok,\n"
 		"125 for any other failure.\n",
-	.run = run,
+	.run = report_run,
 };

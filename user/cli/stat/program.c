@@ -18,7 +18,7 @@
 static const int quit_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
 /* What the child reports if it does not get as far as running the program. */
-struct failure {
+struct start_failure {
 	bool in_exec;
 	int error;
 };
@@ -51,7 +51,7 @@ void program_init(struct program *program, char **argv)
 
 	if (argv) {
 		sigfillset(&program->handled);
-		witness_start(&program->witness, argv);
+		signal_helper_start(&program->helper, argv);
 		return;
 	}
 	sigemptyset(&program->handled);
@@ -62,7 +62,7 @@ void program_init(struct program *program, char **argv)
 
 void program_release(struct program *program)
 {
-	witness_stop(&program->witness);
+	signal_helper_stop(&program->helper);
 	free(program->cpus);
 }
 
@@ -108,10 +108,10 @@ static int confine(const struct program *program)
 static _Noreturn void become_program(const struct program *program, const char *variable,
 				     int report)
 {
-	struct failure failure = { 0 };
+	struct start_failure failure = { 0 };
 
 	/* From here, so that no moment is left in which pmctl could die and leave it running. */
-	witness_guard(&program->witness, getpid());
+	signal_helper_guard(&program->helper, getpid());
 	if (!(program->cpus && confine(program)) && !(variable && putenv((char *)variable))) {
 		setrlimit(RLIMIT_NOFILE, &program->original_files);
 		sigaction(SIGCHLD, &program->original_sigchld, NULL);
@@ -123,7 +123,7 @@ static _Noreturn void become_program(const struct program *program, const char *
 	_exit(write(report, &failure, sizeof(failure)) > 0 ? EXIT_PMCTL : EXIT_CANNOT_EXECUTE);
 }
 
-static int report_failure(const struct program *program, struct failure failure)
+static int report_failure(const struct program *program, struct start_failure failure)
 {
 	const char *name = program->argv[0];
 
@@ -138,7 +138,7 @@ static int report_failure(const struct program *program, struct failure failure)
 
 int program_start(struct program *program, const char *variable)
 {
-	struct failure failure = { 0 };
+	struct start_failure failure = { 0 };
 	int report[2];
 	pid_t pid;
 
@@ -147,7 +147,7 @@ int program_start(struct program *program, const char *variable)
 	if (!program->argv)
 		return 0;
 	if (pipe2(report, O_CLOEXEC))
-		return report_failure(program, (struct failure){ .error = errno });
+		return report_failure(program, (struct start_failure){ .error = errno });
 	pid = fork();
 	if (!pid)
 		become_program(program, variable, report[1]);
@@ -155,7 +155,7 @@ int program_start(struct program *program, const char *variable)
 		failure.error = errno;
 	close(report[1]);
 	if (pid > 0 && read(report[0], &failure, sizeof(failure)) > 0) {
-		witness_guard(&program->witness, 0);
+		signal_helper_guard(&program->helper, 0);
 		waitpid(pid, NULL, 0);
 	}
 	close(report[0]);
@@ -184,7 +184,7 @@ static void pass_on(struct program *program, const siginfo_t *info)
 	else if (signal == SIGCONT)
 		program->stop_signal = 0;
 
-	if (witness_saw(&program->witness, signal) && getpgid(program->pid) == getpgrp()) {
+	if (signal_helper_saw(&program->helper, signal) && getpgid(program->pid) == getpgrp()) {
 		/* timeout(1) signals its child and then the group, and means it once. */
 		if (signal < SIGRTMIN)
 			discard_pending(signal);
@@ -217,7 +217,7 @@ static void reap(struct program *program)
 		program->stopped = WIFSTOPPED(status);
 		if (WIFSTOPPED(status) || WIFCONTINUED(status))
 			continue;
-		witness_guard(&program->witness, 0);
+		signal_helper_guard(&program->helper, 0);
 		program->pid = 0;
 		program->status = WIFEXITED(status) ? WEXITSTATUS(status) :
 						      EXIT_SIGNAL_BASE + WTERMSIG(status);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/resource.h>
 
-#include "cli/stat/witness.h"
+#include "cli/stat/signal_helper.h"
 
 #define NEVER UINT64_MAX
 
@@ -22,7 +22,7 @@ struct program {
 	struct rlimit original_files;
 
 	sigset_t handled;
-	struct witness witness;
+	struct signal_helper helper;
 	pid_t pid; /* 0 while it does not run */
 	bool stopped;
 	int stop_signal; /* a terminal stop that pmctl has yet to obey */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* pmctl stat: runs a program under a session, once or repeatedly, and writes the results. */
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -193,6 +194,17 @@ static void show_progress(uint32_t run, uint32_t runs)
 		fprintf(stderr, "pmctl: run %u of %u\n", run, runs);
 }
 
+/* Each run reads the group files anew. */
+static int add_run(struct pmctl_result **runs, struct pmctl_result *run, uint32_t done)
+{
+	const int err = pmctl_result_add_run(runs, run);
+
+	if (err == -EINVAL)
+		return cli_fail("a group's file changed before run %u; the results cover %u",
+				done + 1, done);
+	return err ? cli_fail("out of memory") : 0;
+}
+
 /* A failed run would spoil the means, so it counts only if there is no other. */
 static int run_repeatedly(struct measurement *measurement, struct pmctl_result **runs)
 {
@@ -210,10 +222,10 @@ static int run_repeatedly(struct measurement *measurement, struct pmctl_result *
 		status = await_program(&measurement->program);
 		if (status && done)
 			pmctl_result_free(result);
-		else if (pmctl_result_add_run(runs, result))
-			return cli_fail("out of memory");
+		else if (add_run(runs, result, done))
+			return EXIT_PMCTL;
 		if (status)
-			cli_fail("run %u of %u ended with status %d; the results cover %u",
+			cli_warn("run %u of %u ended with status %d; the results cover %u",
 				 done + 1, wanted, status, done ? done : 1);
 		else if (++done < wanted)
 			status = program_interruption(&measurement->program);

@@ -1,17 +1,74 @@
 // SPDX-License-Identifier: MIT
+/* Short measurements through the library, and the printing of what they find. */
 #include <math.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <string.h>
 
 #include "cli/doctor/doctor.h"
+#include "cli/text.h"
 
-struct search {
-	const struct trial *trial;
-	struct outcome *outcome;
+#define COLUMNS 80
+#define TEXT_COLUMN 15
+
+struct probe_search {
+	const struct doctor_probe *probe;
+	struct probe_outcome *outcome;
 	bool found;
 };
 
-int pin_to(struct doctor *doctor, int32_t cpu)
+/* A command that starts a line is not wrapped, so that it can be copied. */
+static size_t line_length(const char *text)
+{
+	const size_t length = strcspn(text, "\n");
+	const char *space;
+
+	if (length <= COLUMNS - TEXT_COLUMN || text[0] == ' ')
+		return length;
+	space = memrchr(text, ' ', COLUMNS - TEXT_COLUMN + 1);
+	return space ? (size_t)(space - text) : strcspn(text, " \n");
+}
+
+void doctor_say(const char *verdict, const char *format, ...)
+{
+	char text[2048];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	for (char *line = text; line; verdict = "") {
+		char *end = line + line_length(line);
+		char *next = *end ? end + 1 : NULL;
+
+		*end = '\0';
+		printf("  %-*s", TEXT_COLUMN - 2, verdict);
+		text_print(stdout, line);
+		putchar('\n');
+		line = next;
+	}
+	/* The checks take a moment, and one of them forks. */
+	fflush(stdout);
+}
+
+static double thread_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+void probe_spin(double seconds)
+{
+	const double end = thread_seconds() + seconds;
+
+	while (thread_seconds() < end)
+		for (int i = 0; i < 10000; i++)
+			__asm__ volatile("");
+}
+
+int probe_pin(struct doctor *doctor, int32_t cpu)
 {
 	cpu_set_t one;
 
@@ -26,25 +83,25 @@ static bool ends_in(const char *text, const char *end)
 	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-static bool is_wanted(const struct trial *trial, const struct pmctl_row *row)
+static bool is_wanted(const struct doctor_probe *probe, const struct pmctl_row *row)
 {
-	if (!trial->metric)
+	if (!probe->metric)
 		return row->kind == PMCTL_ROW_EVENT;
-	return row->kind == PMCTL_ROW_METRIC && ends_in(row->name, trial->metric);
+	return row->kind == PMCTL_ROW_METRIC && ends_in(row->name, probe->metric);
 }
 
 /* Of the rows that are wanted, the first one with a value stands. */
 static int take_row(const struct pmctl_row *row, void *data)
 {
-	struct search *search = data;
-	struct outcome *outcome = search->outcome;
+	struct probe_search *search = data;
+	struct probe_outcome *outcome = search->outcome;
 
 	if (row->scope != PMCTL_SCOPE_TOTAL || row->stat[0])
 		return 0;
 	if (row->kind == PMCTL_ROW_INFO && strcmp(row->name, "time") == 0)
 		outcome->seconds = row->value;
-	if (!is_wanted(search->trial, row) ||
-	    (search->found && (outcome_has_value(outcome) || row->status >= outcome->status)))
+	if (!is_wanted(search->probe, row) ||
+	    (search->found && (probe_has_value(outcome) || row->status >= outcome->status)))
 		return 0;
 	search->found = true;
 	outcome->status = row->status;
@@ -53,47 +110,54 @@ static int take_row(const struct pmctl_row *row, void *data)
 	return 0;
 }
 
-static int count(struct pmctl_session *session, const struct trial *trial, const char *cpu,
-		 struct pmctl_result **result)
+static int probe_count(struct pmctl_session *session, const struct doctor_probe *probe,
+		       const char *cpu, struct pmctl_result **result)
 {
-	int err = trial->group ? pmctl_session_add_group(session, trial->group) :
-				 pmctl_session_add_events(session, trial->events);
+	int err;
 
-	if (!err)
-		err = pmctl_session_set_target(session, trial->target, cpu);
-	if (!err)
-		err = pmctl_session_start(session);
-	if (!err)
-		trial->work(trial->data);
-	return err ? err : pmctl_session_read(session, result);
+	if (probe->group)
+		err = pmctl_session_add_group(session, probe->group);
+	else
+		err = pmctl_session_add_events(session, probe->events);
+	if (err)
+		return err;
+	err = pmctl_session_set_target(session, probe->target, cpu);
+	if (err)
+		return err;
+	err = pmctl_session_start(session);
+	if (err)
+		return err;
+	probe->work(probe->data);
+	return pmctl_session_read(session, result);
 }
 
-void trial_run(struct doctor *doctor, const struct trial *trial, struct outcome *outcome)
+void probe_run(struct doctor *doctor, const struct doctor_probe *probe,
+	       struct probe_outcome *outcome)
 {
-	struct search search = { .trial = trial, .outcome = outcome };
+	struct probe_search search = { .probe = probe, .outcome = outcome };
 	struct pmctl_session *session = NULL;
 	struct pmctl_result *result = NULL;
 	int err = pmctl_session_new(doctor->ctx, &session);
 
-	*outcome = (struct outcome){
+	*outcome = (struct probe_outcome){
 		.status = PMCTL_STATUS_UNSUPPORTED,
 		.value = NAN,
 		.seconds = NAN,
 	};
 	if (!err)
-		err = count(session, trial, doctor->cpu, &result);
+		err = probe_count(session, probe, doctor->cpu, &result);
 	if (!err)
 		err = pmctl_result_rows(result, take_row, &search);
 	if (err)
 		snprintf(outcome->error, sizeof(outcome->error), "%s", pmctl_error(doctor->ctx));
 	else if (!search.found)
 		snprintf(outcome->error, sizeof(outcome->error), "The group %s has no metric '%s'.",
-			 trial->group, trial->metric);
+			 probe->group, probe->metric);
 	pmctl_result_free(result);
 	pmctl_session_free(session);
 }
 
-/* These describe a value or the trial itself, and there is nothing to fix. */
+/* These describe a value or the probe itself, and there is nothing to fix. */
 static bool is_remark(const char *code)
 {
 	static const char *const remarks[] = { "neighbours", "no-tofu-pcie", "user-mode-only",
@@ -119,13 +183,13 @@ static const char *cause_and_fix(const char *code)
 	return pmctl_note_text(code);
 }
 
-void outcome_explain(struct doctor *doctor, const struct outcome *outcome)
+void probe_explain(struct doctor *doctor, const struct probe_outcome *outcome)
 {
 	char notes[NOTES_MAX], word[NOTES_MAX + 2];
 	char *rest;
 
 	if (outcome->error[0])
-		say("", "%s", outcome->error);
+		doctor_say("", "%s", outcome->error);
 	memcpy(notes, outcome->notes, sizeof(notes));
 	for (char *code = strtok_r(notes, " ", &rest); code; code = strtok_r(NULL, " ", &rest)) {
 		const size_t used = strlen(doctor->explained);
@@ -135,10 +199,10 @@ void outcome_explain(struct doctor *doctor, const struct outcome *outcome)
 			continue;
 		snprintf(word, sizeof(word), " %s ", code);
 		if (!text || strstr(doctor->explained, word)) {
-			say("", "(%s)%s", code, text ? " See above." : "");
+			doctor_say("", "(%s)%s", code, text ? " See above." : "");
 			continue;
 		}
-		say("", "(%s) %s", code, text);
+		doctor_say("", "(%s) %s", code, text);
 		snprintf(doctor->explained + used, sizeof(doctor->explained) - used, "%s ", code);
 	}
 }

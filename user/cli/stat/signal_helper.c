@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cli/stat/witness.h"
+#include "cli/stat/signal_helper.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -13,10 +13,10 @@
 /* A batch system signals a job's processes one by one, so ours may come a little later. */
 static const struct timespec grace = { .tv_nsec = 50L * 1000 * 1000 };
 
-/* Only a witness that someone has stopped takes this long. */
+/* Only a helper that someone has stopped takes this long. */
 #define ANSWER_TIMEOUT_MS 5000
 
-struct request {
+struct helper_request {
 	int signal; /* to ask about, or 0 */
 	pid_t program; /* to guard from now on, if there is no signal */
 };
@@ -38,7 +38,7 @@ static void take_other_name(char **argv)
 
 static _Noreturn void serve(int socket)
 {
-	struct request request;
+	struct helper_request request;
 	pid_t program = 0;
 
 	while (recv(socket, &request, sizeof(request), 0) == sizeof(request)) {
@@ -59,14 +59,14 @@ static _Noreturn void serve(int socket)
 	_exit(0);
 }
 
-/* Without a witness every signal is passed on, which is the lesser harm. */
-void witness_start(struct witness *witness, char **argv)
+/* Without a helper every signal is passed on, which is the lesser harm. */
+void signal_helper_start(struct signal_helper *helper, char **argv)
 {
 	sigset_t all, previous;
 	int sockets[2];
 	pid_t pid;
 
-	*witness = (struct witness){ .socket = -1 };
+	*helper = (struct signal_helper){ .socket = -1 };
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
 		return;
 	sigfillset(&all);
@@ -82,40 +82,40 @@ void witness_start(struct witness *witness, char **argv)
 	sigprocmask(SIG_SETMASK, &previous, NULL);
 	close(sockets[1]);
 	if (pid > 0)
-		*witness = (struct witness){ .pid = pid, .socket = sockets[0] };
+		*helper = (struct signal_helper){ .pid = pid, .socket = sockets[0] };
 	else
 		close(sockets[0]);
 }
 
-void witness_stop(struct witness *witness)
+void signal_helper_stop(struct signal_helper *helper)
 {
-	if (!witness->pid)
+	if (!helper->pid)
 		return;
-	kill(witness->pid, SIGKILL);
-	waitpid(witness->pid, NULL, 0);
-	close(witness->socket);
-	witness->pid = 0;
+	kill(helper->pid, SIGKILL);
+	waitpid(helper->pid, NULL, 0);
+	close(helper->socket);
+	helper->pid = 0;
 }
 
-static bool ask(const struct witness *witness, struct request request)
+static bool ask(const struct signal_helper *helper, struct helper_request request)
 {
-	return witness->pid && send(witness->socket, &request, sizeof(request),
-				    MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof(request);
+	return helper->pid && send(helper->socket, &request, sizeof(request),
+				   MSG_NOSIGNAL | MSG_DONTWAIT) == sizeof(request);
 }
 
-void witness_guard(const struct witness *witness, pid_t program)
+void signal_helper_guard(const struct signal_helper *helper, pid_t program)
 {
-	ask(witness, (struct request){ .program = program });
+	ask(helper, (struct helper_request){ .program = program });
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+bool signal_helper_saw(const struct signal_helper *helper, int signal)
 {
-	struct pollfd answer = { .fd = witness->socket, .events = POLLIN };
+	struct pollfd answer = { .fd = helper->socket, .events = POLLIN };
 	bool seen;
 
-	while (recv(witness->socket, &seen, sizeof(seen), MSG_DONTWAIT) > 0)
+	while (recv(helper->socket, &seen, sizeof(seen), MSG_DONTWAIT) > 0)
 		continue; /* a late answer to an earlier question */
-	return ask(witness, (struct request){ .signal = signal }) &&
+	return ask(helper, (struct helper_request){ .signal = signal }) &&
 	       poll(&answer, 1, ANSWER_TIMEOUT_MS) > 0 &&
-	       recv(witness->socket, &seen, sizeof(seen), 0) > 0 && seen;
+	       recv(helper->socket, &seen, sizeof(seen), 0) > 0 && seen;
 }

@@ -24,7 +24,7 @@
 #define RATE_KEPT_MIN 0.7
 #define IDLE_PART_MIN 0.5
 
-struct experiment {
+struct idle_check {
 	struct doctor *doctor;
 	int32_t reader, streamer;
 	bool counter_elsewhere;
@@ -32,9 +32,9 @@ struct experiment {
 };
 
 /* The last two allowed compute cores of one CMG, since the first ones take the interrupts. */
-static bool choose_cores(struct experiment *experiment)
+static bool choose_cores(struct idle_check *check)
 {
-	const struct pmctl_topology *topology = experiment->doctor->topology;
+	const struct pmctl_topology *topology = check->doctor->topology;
 	const struct pmctl_cpu *previous = NULL;
 	bool found = false;
 
@@ -44,8 +44,8 @@ static bool choose_cores(struct experiment *experiment)
 		if (cpu->cmg < 0 || !cpu->allowed || cpu->assistant)
 			continue;
 		if (previous && previous->cmg == cpu->cmg) {
-			experiment->streamer = previous->id;
-			experiment->reader = cpu->id;
+			check->streamer = previous->id;
+			check->reader = cpu->id;
 			found = true;
 		}
 		previous = cpu;
@@ -54,14 +54,14 @@ static bool choose_cores(struct experiment *experiment)
 }
 
 /* In the child: tells the parent once the pages are there, and streams until it is killed. */
-__attribute__((noreturn)) static void stream(const struct experiment *experiment, pid_t parent,
+__attribute__((noreturn)) static void stream(const struct idle_check *check, pid_t parent,
 					     int ready)
 {
 	char *memory = mmap(NULL, STREAM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
 			    -1, 0);
 
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent ||
-	    pin_to(experiment->doctor, experiment->streamer) || memory == MAP_FAILED)
+	    probe_pin(check->doctor, check->streamer) || memory == MAP_FAILED)
 		_exit(1);
 	memset(memory, 1, STREAM_BYTES);
 	if (write(ready, "", 1) != 1)
@@ -78,7 +78,7 @@ static void stop_streamer(pid_t child)
 	waitpid(child, NULL, 0);
 }
 
-static pid_t start_streamer(const struct experiment *experiment)
+static pid_t start_streamer(const struct idle_check *check)
 {
 	const pid_t parent = getpid();
 	int ready[2];
@@ -89,7 +89,7 @@ static pid_t start_streamer(const struct experiment *experiment)
 		return -1;
 	child = fork();
 	if (child == 0)
-		stream(experiment, parent, ready[1]);
+		stream(check, parent, ready[1]);
 	close(ready[1]);
 	if (child > 0 && read(ready[0], &byte, 1) != 1) {
 		stop_streamer(child);
@@ -122,106 +122,101 @@ static double idle_seconds(int32_t cpu)
 /* The module shares one counter among all holders, and someone else may have placed it. */
 static int note_place(const struct pmctl_holding *holding, void *data)
 {
-	struct experiment *experiment = data;
+	struct idle_check *check = data;
 
-	if (holding->pid == getpid() && holding->cpu != experiment->reader)
-		experiment->counter_elsewhere = true;
+	if (holding->pid == getpid() && holding->cpu != check->reader)
+		check->counter_elsewhere = true;
 	return 0;
 }
 
 static void stay_awake(void *data)
 {
-	struct experiment *experiment = data;
+	struct idle_check *check = data;
 
-	pmctl_list_holdings(experiment->doctor->ctx, note_place, experiment);
-	spin(PHASE_SECONDS);
+	pmctl_list_holdings(check->doctor->ctx, note_place, check);
+	probe_spin(PHASE_SECONDS);
 }
 
 static void fall_asleep(void *data)
 {
 	struct timespec rest = { .tv_nsec = (long)(PHASE_SECONDS * 1e9) };
-	struct experiment *experiment = data;
-	const double idle_before = idle_seconds(experiment->reader);
+	struct idle_check *check = data;
+	const double idle_before = idle_seconds(check->reader);
 
 	while (nanosleep(&rest, &rest) && errno == EINTR)
 		continue;
-	experiment->idle_seconds = idle_seconds(experiment->reader) - idle_before;
-	pmctl_list_holdings(experiment->doctor->ctx, note_place, experiment);
+	check->idle_seconds = idle_seconds(check->reader) - idle_before;
+	pmctl_list_holdings(check->doctor->ctx, note_place, check);
 }
 
 /* Returns the count per second, or a negative number after saying why there is none. */
-static double measure_rate(struct experiment *experiment, void (*work)(void *data))
+static double measure_rate(struct idle_check *check, void (*work)(void *data))
 {
-	const struct trial trial = {
+	const struct doctor_probe probe = {
 		.events = EVENT,
 		.target = PMCTL_TARGET_CPUS,
 		.work = work,
-		.data = experiment,
+		.data = check,
 	};
-	struct outcome outcome;
+	struct probe_outcome outcome;
 
-	trial_run(experiment->doctor, &trial, &outcome);
+	probe_run(check->doctor, &probe, &outcome);
 	if (outcome.status == PMCTL_STATUS_OK)
 		return outcome.value / outcome.seconds;
-	say("not run", SUBJECT ": " EVENT " on CPU %d is %s.", experiment->reader,
-	    pmctl_status_name(outcome.status));
-	outcome_explain(experiment->doctor, &outcome);
+	doctor_say("not run", SUBJECT ": " EVENT " on CPU %d is %s.", check->reader,
+		   pmctl_status_name(outcome.status));
+	probe_explain(check->doctor, &outcome);
 	return -1;
 }
 
-static void judge(const struct experiment *experiment, double awake, double asleep)
+static void report_rates(const struct idle_check *check, double awake, double asleep)
 {
-	if (experiment->counter_elsewhere)
-		say("not run", SUBJECT ": another measurement holds " EVENT " on another core.");
+	if (check->counter_elsewhere)
+		doctor_say("not run",
+			   SUBJECT ": another measurement holds " EVENT " on another core.");
 	else if (awake == 0)
-		say("not run", SUBJECT ": " EVENT " stands still even on a busy core.");
+		doctor_say("not run", SUBJECT ": " EVENT " stands still even on a busy core.");
 	else if (asleep < RATE_KEPT_MIN * awake)
-		say("FAILED",
-		    SUBJECT
-		    ": " EVENT
-		    " on CPU %d fell to %.0f%% of its rate. A CMG's values will be too low when the core that reads them is idle. Keep all of a job's cores busy (OMP_WAIT_POLICY=active).",
-		    experiment->reader, 100 * asleep / awake);
-	else if (experiment->idle_seconds < IDLE_PART_MIN * PHASE_SECONDS)
-		say("not run", SUBJECT ": other work kept CPU %d awake.", experiment->reader);
+		doctor_say(
+			"FAILED",
+			SUBJECT
+			": " EVENT
+			" on CPU %d fell to %.0f%% of its rate. A CMG's values will be too low when the core that reads them is idle. Keep all of a job's cores busy (OMP_WAIT_POLICY=active).",
+			check->reader, 100 * asleep / awake);
+	else if (check->idle_seconds < IDLE_PART_MIN * PHASE_SECONDS)
+		doctor_say("not run", SUBJECT ": other work kept CPU %d awake.", check->reader);
 	else
-		say("passed", SUBJECT ": " EVENT " on CPU %d kept %.0f%% of its rate.",
-		    experiment->reader, 100 * asleep / awake);
+		doctor_say("passed", SUBJECT ": " EVENT " on CPU %d kept %.0f%% of its rate.",
+			   check->reader, 100 * asleep / awake);
 }
 
-static void run_experiment(struct experiment *experiment)
+static void compare_phases(struct idle_check *check)
 {
-	const pid_t streamer = start_streamer(experiment);
+	const pid_t streamer = start_streamer(check);
 	double awake, asleep;
 
 	if (streamer < 0) {
-		say("not run", SUBJECT ": cannot start a process on CPU %d.", experiment->streamer);
+		doctor_say("not run", SUBJECT ": cannot start a process on CPU %d.",
+			   check->streamer);
 		return;
 	}
-	awake = measure_rate(experiment, stay_awake);
-	asleep = awake < 0 ? awake : measure_rate(experiment, fall_asleep);
+	awake = measure_rate(check, stay_awake);
+	asleep = awake < 0 ? awake : measure_rate(check, fall_asleep);
 	stop_streamer(streamer);
 	if (asleep >= 0)
-		judge(experiment, awake, asleep);
+		report_rates(check, awake, asleep);
 }
 
-static bool has_cmgs(const struct pmctl_topology *topology)
+void idle_check_run(struct doctor *doctor)
 {
-	for (uint32_t i = 0; i < topology->cpu_count; i++)
-		if (topology->cpus[i]->cmg >= 0)
-			return true;
-	return false;
-}
+	struct idle_check check = { .doctor = doctor };
 
-void check_sleeping_reader(struct doctor *doctor)
-{
-	struct experiment experiment = { .doctor = doctor };
-
-	if (!has_cmgs(doctor->topology))
+	if (!doctor_has_cmgs(doctor))
 		return;
-	if (!choose_cores(&experiment))
-		say("not run", SUBJECT ": it needs two allowed cores of one CMG.");
-	else if (pin_to(doctor, experiment.reader))
-		say("not run", SUBJECT ": cannot run on CPU %d.", experiment.reader);
+	if (!choose_cores(&check))
+		doctor_say("not run", SUBJECT ": it needs two allowed cores of one CMG.");
+	else if (probe_pin(doctor, check.reader))
+		doctor_say("not run", SUBJECT ": cannot run on CPU %d.", check.reader);
 	else
-		run_experiment(&experiment);
+		compare_phases(&check);
 }
