@@ -19,6 +19,17 @@ struct peaks {
 
 void output_set_peaks(struct output *output, struct peaks peaks);
 
+struct output_options {
+	enum format format;
+	int terminal_fd; /* where the text ends up, if that may be a terminal; else -1 */
+	bool full; /* every table, even on a terminal */
+	unsigned int save_flags; /* for pmctl_result_save() */
+	struct peaks peaks;
+};
+
+/* Writes nothing yet, and later only through the stream, which stays the caller's. */
+struct output *output_open(FILE *stream, const struct output_options *options);
+
 /* Writes and flushes one interval of a timeline, and keeps nothing of it. */
 int output_interval(struct output *output, const struct pmctl_result *interval);
 

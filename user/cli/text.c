@@ -70,11 +70,11 @@ void text_print_html(FILE *stream, const char *text)
 	free(escaped);
 }
 
-size_t text_columns(FILE *stream)
+size_t text_columns(int fd)
 {
 	struct winsize size;
 
-	if (ioctl(fileno(stream), TIOCGWINSZ, &size) || size.ws_col < COLUMNS_MIN)
+	if (ioctl(fd, TIOCGWINSZ, &size) || size.ws_col < COLUMNS_MIN)
 		return TEXT_COLUMNS;
 	return size.ws_col;
 }

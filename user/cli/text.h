@@ -35,8 +35,8 @@ void text_print_html(FILE *stream, const char *text);
 /* The same for text that is already escaped. */
 void text_print_markup(FILE *stream, const char *escaped);
 
-/* The columns of the terminal behind the stream, or else TEXT_COLUMNS. */
-size_t text_columns(FILE *stream);
+/* The columns of the terminal behind the descriptor, or else TEXT_COLUMNS. */
+size_t text_columns(int fd);
 
 /* How many columns the first length bytes take. */
 size_t text_width(const char *escaped, size_t length);

@@ -6,7 +6,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/memory.h"
 #include "cli/output/view.h"
+#include "cli/text.h"
 
 #define USUAL_WIDTH 80
 #define NARROWEST 40
@@ -45,7 +47,7 @@ int view_rows(const struct pmctl_result *result, bool last, pmctl_row_fn visit, 
 static int write_json(struct canvas *canvas, const struct pmctl_result *result, bool last)
 {
 	return pmctl_result_save(result, canvas->stream,
-				 (last ? 0 : PMCTL_SAVE_INTERVAL) |
+				 canvas->save_flags | (last ? 0 : PMCTL_SAVE_INTERVAL) |
 					 (canvas->begun ? PMCTL_SAVE_CONTINUE : 0));
 }
 
@@ -107,13 +109,31 @@ int output_new(FILE *stream, enum format format, struct output **output)
 	return 0;
 }
 
+struct output *output_open(FILE *stream, const struct output_options *options)
+{
+	static const struct view *const views[] = { &table_view, &csv_view, &json_view,
+						    &html_view };
+	struct output *output = must(calloc(1, sizeof(*output)));
+
+	output->view = views[options->format];
+	output->canvas = (struct canvas){
+		.stream = stream,
+		.terminal = isatty(options->terminal_fd),
+		.width = text_columns(options->terminal_fd),
+		.peaks = options->peaks,
+		.save_flags = options->save_flags,
+		.state = must(calloc(1, output->view->state_size + 1)),
+	};
+	return output;
+}
+
 void output_free(struct output *output)
 {
 	if (!output)
 		return;
 	if (output->view->release && output->canvas.state)
 		output->view->release(output->canvas.state);
-	if (output->canvas.stream)
+	if (output->target && output->canvas.stream)
 		fclose(output->canvas.stream);
 	free(output->canvas.state);
 	free(output->buffer);
@@ -130,7 +150,8 @@ static int write_result(struct output *output, const struct pmctl_result *result
 	const int err = output->view->write(&output->canvas, result, last);
 
 	output->canvas.begun = true;
-	fflush(output->canvas.stream);
+	if (fflush(output->canvas.stream) && !output->error)
+		return errno ? -errno : -EIO;
 	return output->error ? output->error : err;
 }
 

@@ -10,6 +10,7 @@ struct canvas {
 	bool terminal;
 	size_t width;
 	struct peaks peaks;
+	unsigned int save_flags;
 	bool begun; /* an interval was written */
 	void *state; /* the view's, zeroed at first */
 };
