@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "cli/ids.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#define COLUMNS 80
+#include "cli/memory.h"
+#include "common/ranges.h"
 
 size_t ids_rank(const struct ids *ids, int32_t id)
 {
@@ -27,48 +27,14 @@ void ids_add(struct ids *ids, int32_t id)
 	ids->count++;
 }
 
-size_t ids_format(const struct ids *ids, size_t index, char *text, size_t size)
+char *ids_format(const struct ids *ids)
 {
-	size_t used = 0;
+	struct strbuf text;
+	struct ranges ranges = { .stream = strbuf_open(&text) };
 
-	text[0] = '\0';
-	while (index < ids->count) {
-		size_t end = index + 1;
-		const char *comma;
-		size_t length;
-
-		while (end < ids->count && ids->values[end] - 1 == ids->values[end - 1])
-			end++;
-		comma = end < ids->count ? "," : "";
-		if (end - index == 1)
-			length = (size_t)snprintf(text + used, size - used, "%d%s",
-						  ids->values[index], comma);
-		else
-			length = (size_t)snprintf(text + used, size - used, "%d-%d%s",
-						  ids->values[index], ids->values[end - 1], comma);
-		if (used + length >= size) {
-			/* The first range is cut short rather than left for ever. */
-			if (!used)
-				return end;
-			text[used] = '\0';
-			break;
-		}
-		used += length;
-		index = end;
-	}
-	return index;
-}
-
-void ids_print(const struct ids *ids, int column)
-{
-	char line[COLUMNS + 1];
-
-	if (!ids->count)
-		puts("-");
-	for (size_t index = 0; index < ids->count;) {
-		const int indent = index ? column : 0;
-
-		index = ids_format(ids, index, line, sizeof(line) - (size_t)column);
-		printf("%*s%s\n", indent, "", line);
-	}
+	for (size_t i = 0; i < ids->count; i++)
+		ranges_add(&ranges, ids->values[i], ids->values[i]);
+	if (!ranges_finish(&ranges))
+		putc('-', text.stream);
+	return strbuf_close(&text);
 }

@@ -1,23 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* Writes results in one format. All calls return 0 or a negative errno. */
+/* Writes results in one format. */
 #ifndef PMCTL_CLI_OUTPUT_H
 #define PMCTL_CLI_OUTPUT_H
 
 #include "cli/cli.h"
-
-struct output;
-
-/* The stream stays the caller's. Nothing is written yet. */
-int output_new(FILE *stream, enum format format, struct output **output);
-void output_free(struct output *output);
 
 /* The ceilings of a roofline, per second; 0 takes the machine's, if it is known. */
 struct peaks {
 	double flops;
 	double bandwidth;
 };
-
-void output_set_peaks(struct output *output, struct peaks peaks);
 
 struct output_options {
 	enum format format;
@@ -29,11 +21,24 @@ struct output_options {
 
 /* Writes nothing yet, and later only through the stream, which stays the caller's. */
 struct output *output_open(FILE *stream, const struct output_options *options);
+void output_free(struct output *output);
 
-/* Writes and flushes one interval of a timeline, and keeps nothing of it. */
+/* These write and flush, and return 0 or a negative errno. */
+
+/* One interval of a timeline. Memory does not grow with their number. */
 int output_interval(struct output *output, const struct pmctl_result *interval);
 
-/* Writes and flushes the result, which ends the output. */
+/* The result, which ends the output. */
 int output_finish(struct output *output, const struct pmctl_result *result);
+
+/* On their way out. */
+static inline int output_new(FILE *stream, enum format format, struct output **output)
+{
+	*output = output_open(stream, &(struct output_options){ .format = format,
+								.terminal_fd = fileno(stream) });
+	return 0;
+}
+
+void output_set_peaks(struct output *output, struct peaks peaks);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* `pmctl who`: one line for each event that a process holds, with all its domains. */
-#include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -8,15 +7,13 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/grid.h"
 #include "cli/ids.h"
+#include "cli/memory.h"
 #include "cli/text.h"
-#include "common/heap.h"
 
-#define EVENT_MAX 160
-/* Past this column the list of domains goes on a line of its own. */
-#define DOMAINS_COLUMN_MAX 68
-
-struct entry {
+/* What is shown of one holding. */
+struct holder {
 	int64_t uid;
 	int32_t pid;
 	char *command;
@@ -26,62 +23,55 @@ struct entry {
 	int32_t id;
 };
 
-struct entries {
+struct holders {
 	size_t count;
-	struct entry *items;
-	int command_width, event_width;
+	struct holder *items;
 };
 
-static void name_event(const struct pmctl_holding *holding, char text[EVENT_MAX])
+enum who_column {
+	WHO_USER,
+	WHO_PID,
+	WHO_COMMAND,
+	WHO_EVENT,
+	WHO_STATUS,
+	WHO_WHERE,
+};
+
+/* In perf's syntax where pmctl's name would not tell all. The caller frees it. */
+static char *name_event(const struct pmctl_holding *holding)
 {
-	if (holding->config[1] || holding->config[2])
-		snprintf(text, EVENT_MAX,
-			 "%s/config=0x%" PRIx64 ",config1=0x%" PRIx64 ",config2=0x%" PRIx64 "/",
-			 holding->pmu, holding->config[0], holding->config[1], holding->config[2]);
-	else if (holding->event[0])
-		snprintf(text, EVENT_MAX, "%s", holding->event);
-	else
-		snprintf(text, EVENT_MAX, "%s/config=0x%" PRIx64 "/", holding->pmu,
-			 holding->config[0]);
+	const uint64_t *config = holding->config;
+
+	if (config[1] || config[2])
+		return must_print("%s/config=0x%" PRIx64 ",config1=0x%" PRIx64 ",config2=0x%" PRIx64
+				  "/",
+				  holding->pmu, config[0], config[1], config[2]);
+	if (holding->event[0])
+		return must(strdup(holding->event));
+	return must_print("%s/config=0x%" PRIx64 "/", holding->pmu, config[0]);
 }
 
-static void widen(int *width, const char *text)
+static int holders_add(const struct pmctl_holding *holding, void *data)
 {
-	if ((int)strlen(text) > *width)
-		*width = (int)strlen(text);
-}
+	struct holders *holders = data;
 
-static int collect(const struct pmctl_holding *holding, void *data)
-{
-	struct entries *entries = data;
-	char event[EVENT_MAX];
-	struct entry *entry = array_grow(entries->items, entries->count, sizeof(*entry));
-
-	if (!entry)
-		return cli_fail("out of memory");
-	entries->items = entry;
-	name_event(holding, event);
-	entry = &entries->items[entries->count++];
-	*entry = (struct entry){
+	holders->items = must_extend(holders->items, holders->count, sizeof(*holders->items));
+	holders->items[holders->count++] = (struct holder){
 		.uid = holding->uid,
 		.pid = holding->pid,
-		.command = text_escape(holding->command),
-		.event = text_escape(event),
+		.command = must(strdup(holding->command)),
+		.event = name_event(holding),
 		.scope = holding->scope,
 		.status = holding->status,
 		.id = holding->id,
 	};
-	if (!entry->command || !entry->event)
-		return cli_fail("out of memory");
-	widen(&entries->command_width, entry->command);
-	widen(&entries->event_width, entry->event);
 	return 0;
 }
 
-/* Entries that compare equal share a line. */
-static int compare_entries(const void *left, const void *right)
+/* Those that compare equal share a line. */
+static int holder_compare(const void *left, const void *right)
 {
-	const struct entry *a = left, *b = right;
+	const struct holder *a = left, *b = right;
 	const int64_t differences[] = {
 		a->uid - b->uid,
 		(int64_t)a->pid - b->pid,
@@ -98,81 +88,103 @@ static int compare_entries(const void *left, const void *right)
 	return 0;
 }
 
-static int print_holder(const struct entry *entry)
+static void set_user(struct grid_column *column, size_t row, int64_t uid)
 {
-	char user[32] = "?", pid[16] = "?";
-
-	if (entry->uid >= 0)
-		snprintf(user, sizeof(user), "%" PRId64, entry->uid);
+	if (uid < 0) {
+		grid_set(column, row, "?");
+		return;
+	}
+	grid_set(column, row, "%" PRId64, uid);
 #ifndef PMCTL_STATIC
-	const struct passwd *account = entry->uid >= 0 ? getpwuid((uid_t)entry->uid) : NULL;
+	/* Names come from libc's plug-ins, which a static program cannot load. */
+	const struct passwd *account = getpwuid((uid_t)uid);
 
 	if (account)
-		snprintf(user, sizeof(user), "%s", account->pw_name);
+		grid_set(column, row, "%s", account->pw_name);
 #endif
-	if (entry->pid >= 0)
-		snprintf(pid, sizeof(pid), "%d", entry->pid);
-	return printf("%-9s %7s  ", user, pid);
 }
 
-/* Prints the line that starts with that entry, and returns where the next one starts. */
-static size_t print_line(const struct entries *entries, size_t start)
+/* One line for count holders that differ only in their domains. */
+static void add_line(struct grid *grid, const struct holder *holders, size_t count)
 {
-	const struct entry *first = &entries->items[start];
+	struct grid_column **columns = grid->columns;
+	const size_t row = columns[WHO_USER]->count;
+	const char *scope = pmctl_scope_name(holders->scope);
 	struct ids ids = { 0 };
-	size_t end = start;
-	int column = print_holder(first);
+	char *domains;
 
-	for (; end < entries->count && compare_entries(first, &entries->items[end]) == 0; end++)
-		ids_add(&ids, entries->items[end].id);
-	column += printf("%-*s  %-*s  %-11s ", entries->command_width, first->command,
-			 entries->event_width, first->event, pmctl_status_name(first->status));
+	set_user(columns[WHO_USER], row, holders->uid);
+	if (holders->pid < 0)
+		grid_set(columns[WHO_PID], row, "?");
+	else
+		grid_set(columns[WHO_PID], row, "%d", holders->pid);
+	grid_set(columns[WHO_COMMAND], row, "%s", holders->command);
+	grid_set(columns[WHO_EVENT], row, "%s", holders->event);
+	grid_set(columns[WHO_STATUS], row, "%s", pmctl_status_name(holders->status));
+
+	for (size_t i = 0; i < count; i++)
+		ids_add(&ids, holders[i].id);
 	if (!ids.count) {
-		printf("%zu %s%s\n", end - start,
-		       first->scope == PMCTL_SCOPE_CMG ? "thread" : pmctl_scope_name(first->scope),
-		       end - start == 1 ? "" : "s");
-		return end;
+		/* A CMG's counter that has no domain follows a thread. */
+		if (holders->scope == PMCTL_SCOPE_CMG)
+			scope = pmctl_scope_name(PMCTL_SCOPE_THREAD);
+		grid_set(columns[WHO_WHERE], row, "%zu %s%s", count, scope,
+			 text_plural((double)count));
+		return;
 	}
-	if (column > DOMAINS_COLUMN_MAX)
-		column = printf("\n%19s", "") - 1;
-	ids_print(&ids, column + printf("%s ", pmctl_scope_name(first->scope)));
-	return end;
+	domains = ids_format(&ids);
+	grid_set(columns[WHO_WHERE], row, "%s %s", scope, domains);
+	free(domains);
 }
 
-static void print_entries(const struct entries *entries)
+static void holders_print(const struct holders *holders)
 {
-	if (entries->count) {
-		qsort(entries->items, entries->count, sizeof(*entries->items), compare_entries);
-		printf("%-9s %7s  %-*s  %-*s  %-11s Where\n", "User", "PID", entries->command_width,
-		       "Command", entries->event_width, "Event", "Status");
-	}
-	for (size_t next = 0; next < entries->count;)
-		next = print_line(entries, next);
-	if (!entries->count)
+	const struct holder *items = holders->items;
+	struct grid grid = { .unbroken = true };
+
+	if (!holders->count) {
 		puts("No counters are held.");
+		return;
+	}
+	qsort(holders->items, holders->count, sizeof(*items), holder_compare);
+	grid_add_column(&grid, ALIGN_LEFT, "User")->min_width = 8;
+	grid_add_column(&grid, ALIGN_RIGHT, "PID")->min_width = 7;
+	grid_add_column(&grid, ALIGN_LEFT, "Command");
+	grid_add_column(&grid, ALIGN_LEFT, "Event");
+	grid_add_column(&grid, ALIGN_LEFT, "Status")->min_width = 10;
+	grid_add_column(&grid, ALIGN_FLOW, "Where");
+	for (size_t first = 0, end = 0; first < holders->count; first = end) {
+		while (end < holders->count && !holder_compare(&items[first], &items[end]))
+			end++;
+		add_line(&grid, &items[first], end - first);
+	}
+	grid_print(&grid, stdout, TEXT_COLUMNS);
+	grid_release(&grid);
+}
+
+static int who_run(struct pmctl *ctx, int argc, char **argv)
+{
+	struct holders holders = { 0 };
+	int status;
+
+	if (!cli_takes_nothing(&who_command, argc, argv, &status))
+		return status;
+	status = 0;
+	if (pmctl_list_holdings(ctx, holders_add, &holders)) {
+		status = cli_fail("%s", pmctl_error(ctx));
+		goto out;
+	}
+	holders_print(&holders);
 	puts("\nCounters that perf, other tools or the NMI watchdog hold are not shown.");
 	if (geteuid() != 0)
 		puts("Without CAP_PERFMON you see only your own.");
-}
-
-static int run(struct pmctl *ctx, int argc, char **argv)
-{
-	struct entries entries = { 0 };
-	int result;
-
-	if (!cli_takes_nothing(&who_command, argc, argv, &result))
-		return result;
-	widen(&entries.command_width, "Command");
-	widen(&entries.event_width, "Event");
-	result = pmctl_list_holdings(ctx, collect, &entries);
-	if (!result)
-		print_entries(&entries);
-	for (size_t i = 0; i < entries.count; i++) {
-		free(entries.items[i].command);
-		free(entries.items[i].event);
+out:
+	for (size_t i = 0; i < holders.count; i++) {
+		free(holders.items[i].command);
+		free(holders.items[i].event);
 	}
-	free(entries.items);
-	return result < 0 ? cli_fail("%s", pmctl_error(ctx)) : result;
+	free(holders.items);
+	return status;
 }
 
 const struct command who_command = {
@@ -184,5 +196,5 @@ const struct command who_command = {
 		"\n"
 		"Options:\n"
 		"  -h, --help            show this help\n",
-	.run = run,
+	.run = who_run,
 };

@@ -7,32 +7,28 @@
 #include <unistd.h>
 
 #include "cli/list/list.h"
+#include "cli/memory.h"
 
 /* Any positive value stops a walk, and differs from the library's errors. */
-#define STOPPED 1
+#define WRITE_FAILED 1
 
-struct walk {
-	struct list list;
-	const struct list_format *format;
-	enum section first, last;
-	bool begun;
-	int print_error;
-	uint64_t broken_groups;
+enum {
+	OPTION_COMPONENT = 256,
+	OPTION_EXCLUDE,
+	OPTION_CPU,
+	OPTION_FORMAT,
+	OPTION_BACKEND
 };
 
-const char *section_name(enum section section)
-{
-	static const char *const names[] = { "components", "groups", "events" };
+struct list_walk {
+	struct listing listing;
+	const struct list_format *format;
+	enum list_section first, last;
+	bool begun;
+	bool group_broken;
+};
 
-	return names[section];
-}
-
-const char *member_state(const struct pmctl_group_event *event)
-{
-	return event->status == PMCTL_STATUS_NOT_COUNTED ? "" : pmctl_status_name(event->status);
-}
-
-const char *group_state(const struct list *list, const struct pmctl_group_info *group)
+static const char *group_state(const struct listing *listing, const struct pmctl_group_info *group)
 {
 	enum pmctl_status best = group->events[0] ? PMCTL_STATUS_UNSUPPORTED : PMCTL_STATUS_OK;
 	bool whole = true;
@@ -50,107 +46,107 @@ const char *group_state(const struct list *list, const struct pmctl_group_info *
 		return pmctl_status_name(best);
 	if (!whole)
 		return "incomplete";
-	return best == PMCTL_STATUS_NOT_COUNTED && !list->cpu ? "not-tried" : "ok";
-}
-
-static void call(struct walk *walk, int (*step)(struct list *list))
-{
-	if (step && !walk->print_error)
-		walk->print_error = step(&walk->list);
+	if (best == PMCTL_STATUS_NOT_COUNTED && !listing->cpu)
+		return "not-tried";
+	return "ok";
 }
 
 /* Nothing is printed before the first entry, so that a bad argument leaves no half listing. */
-static void begin_section(struct walk *walk)
+static void begin_section(struct list_walk *walk)
 {
-	if (walk->list.section_entries)
+	if (walk->listing.section_entries)
 		return;
-	if (!walk->begun)
-		call(walk, walk->format->begin);
+	if (!walk->begun && walk->format->begin)
+		walk->format->begin(&walk->listing);
 	walk->begun = true;
-	call(walk, walk->format->begin_section);
+	if (walk->format->begin_section)
+		walk->format->begin_section(&walk->listing);
 }
 
-static int end_entry(struct walk *walk, int err)
+/* Each entry is shown at once, since trying the next may take a while. */
+static int end_entry(struct list_walk *walk)
 {
-	walk->list.entries++;
-	walk->list.section_entries++;
-	if (err)
-		walk->print_error = err;
-	return walk->print_error || fflush(stdout) ? STOPPED : 0;
+	walk->listing.entries++;
+	walk->listing.section_entries++;
+	return fflush(stdout) ? WRITE_FAILED : 0;
 }
 
 static int visit_component(const struct pmctl_component_info *component, void *data)
 {
-	struct walk *walk = data;
+	struct list_walk *walk = data;
 
 	begin_section(walk);
-	return end_entry(walk, walk->format->component(&walk->list, component));
+	walk->format->component(&walk->listing, component);
+	return end_entry(walk);
 }
 
 static int visit_group(const struct pmctl_group_info *group, void *data)
 {
-	struct walk *walk = data;
+	struct list_walk *walk = data;
 
-	walk->broken_groups += group->error[0] != '\0';
+	walk->group_broken |= group->error[0] != '\0';
 	begin_section(walk);
-	return end_entry(walk, walk->format->group(&walk->list, group));
+	walk->format->group(&walk->listing, group, group_state(&walk->listing, group));
+	return end_entry(walk);
 }
 
 static int visit_event(const struct pmctl_event_info *event, void *data)
 {
-	struct walk *walk = data;
+	struct list_walk *walk = data;
 
 	begin_section(walk);
-	return end_entry(walk, walk->format->event(&walk->list, event));
+	walk->format->event(&walk->listing, event);
+	return end_entry(walk);
 }
 
-static int walk_section(struct pmctl *ctx, struct walk *walk)
+static int walk_section(struct pmctl *ctx, struct list_walk *walk)
 {
-	const char *pattern = walk->list.pattern;
+	const char *pattern = walk->listing.pattern;
 	int result;
 
-	switch (walk->list.section) {
-	case SECTION_COMPONENTS:
+	if (walk->listing.section == SECTION_COMPONENTS)
 		return pmctl_list_components(ctx, pattern, visit_component, walk);
-	case SECTION_GROUPS:
-		result = pmctl_list_groups(ctx, pattern, visit_group, walk);
-		/* The pattern may be meant for one of the other sections. */
-		return result == -ENOENT && walk->first != walk->last ? 0 : result;
-	default:
+	if (walk->listing.section == SECTION_EVENTS)
 		return pmctl_list_events(ctx, pattern, visit_event, walk);
-	}
+	result = pmctl_list_groups(ctx, pattern, visit_group, walk);
+	/* The pattern may be meant for one of the other sections. */
+	if (result == -ENOENT && walk->first != walk->last)
+		return 0;
+	return result;
 }
 
-static int print_listing(struct pmctl *ctx, struct walk *walk)
+/* A failed write is left to main(), which finds it in the stream. */
+static int print_listing(struct pmctl *ctx, struct list_walk *walk)
 {
-	struct list *list = &walk->list;
+	const struct list_format *format = walk->format;
+	struct listing *listing = &walk->listing;
 	int result = 0;
 
-	for (list->section = walk->first; list->section <= walk->last && !result; list->section++) {
-		list->section_entries = 0;
+	for (enum list_section section = walk->first; section <= walk->last && !result; section++) {
+		listing->section = section;
+		listing->section_entries = 0;
 		result = walk_section(ctx, walk);
-		if (!result)
-			begin_section(walk);
-		if (!result || list->section_entries)
-			call(walk, walk->format->end_section);
+		if (result && !listing->section_entries)
+			break;
+		begin_section(walk);
+		if (format->end_section)
+			format->end_section(listing);
 	}
-	if (walk->begun)
-		call(walk, walk->format->end);
+	if (walk->begun && format->end)
+		format->end(listing);
 	if (result < 0)
-		return cli_fail("%s", pmctl_error(ctx));
-	if (walk->print_error)
-		return cli_fail("%s", strerror(-walk->print_error));
-	if (!list->entries && list->pattern)
-		cli_fail("nothing matches '%s'", list->pattern);
-	if (list->pattern && list->entries == 1 && walk->broken_groups)
-		return cli_fail("the group '%s' cannot be used", list->pattern);
+		return cli_fail_library(ctx);
+	if (listing->pattern && !listing->entries)
+		cli_warn("nothing matches '%s'", listing->pattern);
+	if (listing->pattern && listing->entries == 1 && walk->group_broken)
+		return cli_fail("the group '%s' cannot be used", listing->pattern);
 	return 0;
 }
 
-static int parse_operands(int count, char **words, struct walk *walk)
+static int parse_operands(int count, char **words, struct list_walk *walk)
 {
-	for (enum section section = 0; count && section < SECTION_COUNT; section++) {
-		const char *name = section_name(section);
+	for (enum list_section section = 0; count && section < SECTION_COUNT; section++) {
+		const char *name = list_section_name(section);
 		const size_t length = strlen(words[0]);
 
 		/* The singular will do. */
@@ -167,46 +163,12 @@ static int parse_operands(int count, char **words, struct walk *walk)
 	if (count > 1)
 		return cli_fail("one pattern at most, but '%s' follows '%s'; quote a wildcard",
 				words[1], words[0]);
-	walk->list.pattern = count && words[0][0] ? words[0] : NULL;
+	if (count && words[0][0])
+		walk->listing.pattern = words[0];
 	return 0;
 }
 
-enum {
-	OPTION_COMPONENT = 256,
-	OPTION_EXCLUDE,
-	OPTION_CPU,
-	OPTION_FORMAT,
-	OPTION_BACKEND
-};
-
-static int take_option(struct pmctl *ctx, int option, struct walk *walk)
-{
-	static const struct list_format *const formats[] = { &list_table, &list_csv, &list_json };
-	enum format format = FORMAT_CSV;
-	int err = 0;
-
-	switch (option) {
-	case OPTION_COMPONENT:
-		walk->list.selected = true;
-		err = pmctl_select_components(ctx, optarg);
-		break;
-	case OPTION_EXCLUDE:
-		err = pmctl_disable_components(ctx, optarg);
-		break;
-	case OPTION_CPU:
-		walk->list.cpu = optarg;
-		break;
-	case OPTION_BACKEND:
-		return cli_set_backend(ctx, optarg);
-	default:
-		if (option == OPTION_FORMAT && cli_parse_format(optarg, FORMAT_JSON, &format))
-			return EXIT_PMCTL;
-		walk->format = formats[format];
-	}
-	return err ? cli_fail("%s", pmctl_error(ctx)) : 0;
-}
-
-static int run_list(struct pmctl *ctx, int argc, char **argv)
+static int parse_and_print(struct pmctl *ctx, struct list_walk *walk, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "component", required_argument, NULL, OPTION_COMPONENT },
@@ -215,29 +177,65 @@ static int run_list(struct pmctl *ctx, int argc, char **argv)
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "backend", required_argument, NULL, OPTION_BACKEND },
 		{ "help", no_argument, NULL, 'h' },
-		{},
+		{ 0 },
 	};
-	char disabled[128];
-	struct walk walk = {
-		.list = { .disabled = disabled, .terminal = isatty(STDOUT_FILENO) },
-		.format = &list_table,
-		.last = SECTION_COUNT - 1,
+	static const struct list_format *const formats[] = {
+		[FORMAT_TABLE] = &list_table,
+		[FORMAT_CSV] = &list_csv,
+		[FORMAT_JSON] = &list_json,
 	};
+	enum format format = FORMAT_TABLE;
 	int option;
 
-	/* Before the options add to it: only the variable is easily forgotten. */
-	snprintf(disabled, sizeof(disabled), "%s", pmctl_disabled_components(ctx));
 	while ((option = getopt_long(argc, argv, ":hO", options, NULL)) != -1) {
-		if (option != 'O' && option < OPTION_COMPONENT)
+		switch (option) {
+		case OPTION_COMPONENT:
+			walk->listing.selected = true;
+			if (pmctl_select_components(ctx, optarg))
+				return cli_fail_library(ctx);
+			break;
+		case OPTION_EXCLUDE:
+			if (pmctl_disable_components(ctx, optarg))
+				return cli_fail_library(ctx);
+			break;
+		case OPTION_CPU:
+			walk->listing.cpu = optarg;
+			break;
+		case OPTION_BACKEND:
+			if (cli_set_backend(ctx, optarg))
+				return EXIT_PMCTL;
+			break;
+		case OPTION_FORMAT:
+			if (cli_parse_format(optarg, FORMAT_JSON, &format))
+				return EXIT_PMCTL;
+			break;
+		case 'O':
+			format = FORMAT_CSV;
+			break;
+		default:
 			return cli_other_option(&list_command, option, argv);
-		if (take_option(ctx, option, &walk))
-			return EXIT_PMCTL;
+		}
 	}
-	if (parse_operands(argc - optind, argv + optind, &walk))
+	if (parse_operands(argc - optind, argv + optind, walk))
 		return EXIT_PMCTL;
-	if (walk.list.cpu && pmctl_set_cpu(ctx, walk.list.cpu))
-		return cli_fail("%s", pmctl_error(ctx));
-	return print_listing(ctx, &walk);
+	if (walk->listing.cpu && pmctl_set_cpu(ctx, walk->listing.cpu))
+		return cli_fail_library(ctx);
+	walk->format = formats[format];
+	return print_listing(ctx, walk);
+}
+
+static int list_run(struct pmctl *ctx, int argc, char **argv)
+{
+	struct list_walk walk = { .last = SECTION_COUNT - 1 };
+	int status;
+
+	walk.listing.terminal = isatty(STDOUT_FILENO);
+	/* Before the options add to it: only the variable is easily forgotten. */
+	walk.listing.disabled = must(strdup(pmctl_disabled_components(ctx)));
+	status = parse_and_print(ctx, &walk, argc, argv);
+	legend_release(&walk.listing.legend);
+	free(walk.listing.disabled);
+	return status;
 }
 
 const struct command list_command = {
@@ -257,5 +255,5 @@ const struct command list_command = {
 		"      --format FORMAT          table, csv or json\n"
 		"  -O                           the same as --format csv\n"
 		"  -h, --help                   show this help\n",
-	.run = run_list,
+	.run = list_run,
 };

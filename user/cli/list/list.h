@@ -3,52 +3,54 @@
 #ifndef PMCTL_CLI_LIST_LIST_H
 #define PMCTL_CLI_LIST_LIST_H
 
-#include "cli/cli.h"
+#include "cli/output/legend.h"
 
 #define DISABLE_VARIABLE "PMCTL_DISABLE_COMPONENTS"
 
-enum section {
+enum list_section {
 	SECTION_COMPONENTS,
 	SECTION_GROUPS,
 	SECTION_EVENTS,
 	SECTION_COUNT
 };
 
-/* How far the listing has come. */
-struct list {
+struct listing {
 	const char *pattern; /* or NULL */
 	const char *cpu; /* or NULL */
-	const char *disabled; /* the components that the environment switches off */
+	char *disabled; /* the components that the environment switches off */
 	bool selected; /* --component was given */
 	bool terminal;
-	enum section section;
-	uint64_t entries; /* printed so far */
+
+	/* How far it has come. */
+	enum list_section section;
+	uint64_t entries;
 	uint64_t section_entries;
 
-	/* The table's. */
+	/* For the table. */
 	char component[32]; /* whose heading was printed last */
-	char causes[1024]; /* the codes to explain at the end, each between blanks */
+	struct legend legend; /* the notes to explain at the end */
 };
 
-/* All return 0 or -ENOMEM; write errors stay in the stream. The first four may be NULL. */
+/* Write errors stay in the stream. The first four may be NULL. */
 struct list_format {
-	int (*begin)(struct list *list);
-	int (*begin_section)(struct list *list);
-	int (*end_section)(struct list *list);
-	int (*end)(struct list *list);
-	int (*component)(struct list *list, const struct pmctl_component_info *component);
-	int (*group)(struct list *list, const struct pmctl_group_info *group);
-	int (*event)(struct list *list, const struct pmctl_event_info *event);
+	void (*begin)(struct listing *listing);
+	void (*begin_section)(struct listing *listing);
+	void (*end_section)(struct listing *listing);
+	void (*end)(struct listing *listing);
+	void (*component)(struct listing *listing, const struct pmctl_component_info *component);
+	/* state is "ok", "not-tried", "incomplete", "broken", or the status of all its events. */
+	void (*group)(struct listing *listing, const struct pmctl_group_info *group,
+		      const char *state);
+	void (*event)(struct listing *listing, const struct pmctl_event_info *event);
 };
 
 extern const struct list_format list_table, list_csv, list_json;
 
-const char *section_name(enum section section);
+static inline const char *list_section_name(enum list_section section)
+{
+	static const char *const names[] = { "components", "groups", "events" };
 
-/* An event's status, or "" if it was not tried. */
-const char *member_state(const struct pmctl_group_event *event);
-
-/* "ok", "not-tried", "incomplete", "broken" or, if none of its events can be counted, their status. */
-const char *group_state(const struct list *list, const struct pmctl_group_info *group);
+	return names[section];
+}
 
 #endif

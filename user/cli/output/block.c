@@ -9,56 +9,70 @@
 
 #define READING_DIGITS 6
 
-const char *round_for_reading(double value, char text[FIGURE_TEXT_MAX])
+/* A double holds all whole numbers below this, so one that looks whole is a count. */
+#define WHOLE_MAX 0x1p53
+
+/* ---- Cells ---- */
+
+const char *cell_round(double value, char text[CELL_TEXT_MAX])
 {
 	const double size = fabs(value);
 
 	if (size >= 1e5 && size < 1e18)
-		snprintf(text, FIGURE_TEXT_MAX, "%.0f", value);
+		snprintf(text, CELL_TEXT_MAX, "%.0f", value);
 	else
-		snprintf(text, FIGURE_TEXT_MAX, "%.*g", READING_DIGITS, value);
+		snprintf(text, CELL_TEXT_MAX, "%.*g", READING_DIGITS, value);
 	return text;
 }
 
-static void set_figure(struct figure *figure, const struct pmctl_row *row, uint64_t notes)
+static void cell_fill(struct cell *cell, const struct pmctl_row *row, uint64_t notes)
 {
-	*figure = (struct figure){ true, row->status, row->value, row->coverage, notes, "" };
+	*cell = (struct cell){ true, row->status, row->value, row->coverage, notes, "" };
 	if (isnan(row->value))
-		snprintf(figure->text, sizeof(figure->text), "%s", pmctl_status_name(row->status));
-	else if (strpbrk(row->text, ".e"))
-		round_for_reading(row->value, figure->text);
+		snprintf(cell->text, sizeof(cell->text), "%s", pmctl_status_name(row->status));
+	else if (row->kind == PMCTL_ROW_EVENT && fabs(row->value) >= WHOLE_MAX &&
+		 strlen(row->text) < sizeof(cell->text))
+		strcpy(cell->text, row->text);
 	else
-		snprintf(figure->text, sizeof(figure->text), "%s", row->text);
+		cell_round(row->value, cell->text);
 }
 
-char *figure_marked(const struct figure *figure, struct legend *legend)
+const char *cell_mark(const struct cell *cell, struct legend *legend)
 {
-	const bool partial = figure->status == PMCTL_STATUS_PARTIAL;
-	const bool inexact = figure->status == PMCTL_STATUS_SCALED ||
-			     figure->status == PMCTL_STATUS_ESTIMATED;
-
-	legend->partial_mark |= partial;
-	legend->inexact_mark |= inexact;
-	return must_print("%s%s%s", figure->text, partial ? "*" : "", inexact ? "~" : "");
+	switch (cell->status) {
+	case PMCTL_STATUS_SCALED:
+	case PMCTL_STATUS_ESTIMATED:
+		legend->inexact_mark = true;
+		return "~";
+	case PMCTL_STATUS_PARTIAL:
+		legend->partial_mark = true;
+		return "*";
+	default:
+		return "";
+	}
 }
 
-bool quantity_is_amount(const struct quantity *quantity)
+/* ---- Subtotals ---- */
+
+const struct cell *subtotal_cell(const struct subtotal *subtotal, size_t quantity, bool beside)
 {
-	const char *unit = quantity->unit;
-
-	return unit[0] && !strchr(unit, '/') && !strstr(unit, "Hz") && strcmp(unit, "W") != 0 &&
-	       strcmp(unit, "%") != 0;
+	if (quantity >= subtotal->count || !subtotal->cells[quantity][beside].present)
+		return NULL;
+	return &subtotal->cells[quantity][beside];
 }
 
-bool quantity_is_runtime(const struct quantity *quantity)
+char *subtotal_label(const struct subtotal *subtotal, bool with_host)
 {
-	return quantity->kind == PMCTL_ROW_METRIC && !strcmp(quantity->name, "Runtime (RDTSC)");
+	const char *scope = pmctl_scope_name(subtotal->scope);
+
+	if (subtotal->scope == PMCTL_SCOPE_TOTAL)
+		return must_print("rank %d %s", subtotal->rank, subtotal->host);
+	if (with_host)
+		return must_print("%s %s %d", subtotal->host, scope, subtotal->id);
+	return must_print("%s %d", scope, subtotal->id);
 }
 
-char *quantity_title(const struct quantity *quantity)
-{
-	return must_print(quantity->unit[0] ? "%s [%s]" : "%s%s", quantity->name, quantity->unit);
-}
+/* ---- Blocks ---- */
 
 bool block_has_metrics(const struct block *block)
 {
@@ -68,40 +82,63 @@ bool block_has_metrics(const struct block *block)
 	return false;
 }
 
-const struct figure *block_info(const struct block *block, const char *name)
+const struct cell *block_info(const struct block *block, const char *name)
 {
 	for (size_t i = 0; i < block->quantity_count; i++) {
 		const struct quantity *quantity = &block->quantities[i];
+		const struct cell *total = &quantity->totals[PMCTL_STAT_VALUE];
 
 		if (quantity->kind == PMCTL_ROW_INFO && !strcmp(quantity->name, name) &&
-		    quantity->totals[STAT_VALUE].present &&
-		    !isnan(quantity->totals[STAT_VALUE].value))
-			return &quantity->totals[STAT_VALUE];
+		    total->present && !isnan(total->value))
+			return total;
 	}
 	return NULL;
 }
 
-const struct figure *place_figure(const struct place *place, size_t quantity, bool beside)
+void block_drop_subtotals(struct block *block)
 {
-	if (quantity >= place->count || !place->figures[quantity][beside].present)
-		return NULL;
-	return &place->figures[quantity][beside];
+	for (size_t i = 0; i < block->subtotal_count; i++) {
+		free(block->subtotals[i].host);
+		free(block->subtotals[i].cells);
+	}
+	free(block->subtotals);
+	block->subtotals = NULL;
+	block->subtotal_count = 0;
+	memset(block->subtotals_in, 0, sizeof(block->subtotals_in));
 }
 
-static enum statistic stat_of(const struct pmctl_row *row)
+void block_free(struct block *block)
 {
-	static const char *const names[STAT_COUNT] = {
-		"", "view", "raw", "min", "mean", "max", "stddev", "baseline", "change",
-	};
-	enum statistic stat = STAT_VALUE;
-
-	while (stat < STAT_COUNT && strcmp(names[stat], row->stat) != 0)
-		stat++;
-	return stat;
+	for (size_t i = 0; i < block->quantity_count; i++) {
+		free(block->quantities[i].name);
+		free(block->quantities[i].unit);
+		free(block->quantities[i].title);
+	}
+	block_drop_subtotals(block);
+	free(block->quantities);
+	free(block->region);
+	free(block->group);
+	free(block);
 }
 
-static size_t find_quantity(struct block *block, const struct pmctl_row *row)
+void block_list_add(struct block_list *list, struct block *block)
 {
+	list->items = must_extend(list->items, list->count, sizeof(struct block *));
+	list->items[list->count++] = block;
+}
+
+void block_list_release(struct block_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		block_free(list->items[i]);
+	free(list->items);
+	*list = (struct block_list){ 0 };
+}
+
+/* Returns the index of the row's quantity, which is added if it is new. */
+static size_t block_find_quantity(struct block *block, const struct pmctl_row *row)
+{
+	const char *unit = row->unit, *per = strrchr(unit, '/');
 	struct quantity *quantity;
 
 	for (size_t i = 0; i < block->quantity_count; i++) {
@@ -114,106 +151,145 @@ static size_t find_quantity(struct block *block, const struct pmctl_row *row)
 					sizeof(*quantity));
 	quantity = &block->quantities[block->quantity_count];
 	quantity->kind = row->kind;
+	quantity->amount = unit[0] && !per && !strstr(unit, "Hz") && strcmp(unit, "W") != 0 &&
+			   strcmp(unit, "%") != 0;
+	quantity->rate = !strcmp(unit, "W") || (per && !strcmp(per, "/s"));
+	quantity->runtime = row->kind == PMCTL_ROW_METRIC && !strcmp(row->name, "Runtime (RDTSC)");
 	quantity->name = must(strdup(row->name));
 	quantity->unit = must(strdup(row->unit));
+	if (row->unit[0])
+		quantity->title = must_print("%s [%s]", row->name, row->unit);
+	else
+		quantity->title = must(strdup(row->name));
 	return block->quantity_count++;
 }
 
-/* The rows of one place come together. Returns NULL for a place that is not kept. */
-static struct place *find_place(struct block *block, const struct pmctl_row *row)
+static bool block_holds(const struct block *block, const struct pmctl_row *row)
 {
-	struct place *latest = &block->latest, *place;
-
-	if (!latest->host || latest->id != row->id || latest->rank != row->rank ||
-	    latest->scope != row->scope || strcmp(latest->host, row->host) != 0) {
-		free(latest->host);
-		*latest = (struct place){
-			must(strdup(row->host)), row->rank, row->scope, row->id, 0, NULL
-		};
-		if (++block->places_in[row->scope] > PLACES_MAX)
-			return NULL;
-		block->places = must_extend(block->places, block->place_count, sizeof(*place));
-		place = &block->places[block->place_count++];
-		*place = *latest;
-		place->host = must(strdup(row->host));
-	}
-	return block->places_in[row->scope] > PLACES_MAX ? NULL :
-							   &block->places[block->place_count - 1];
-}
-
-static void add_to_place(struct block *block, const struct pmctl_row *row, enum statistic stat,
-			 uint64_t notes)
-{
-	struct place *place = find_place(block, row);
-	size_t quantity;
-
-	if (!place || stat == STAT_RAW)
-		return;
-	quantity = find_quantity(block, row);
-	while (place->count <= quantity)
-		place->figures = must_extend(place->figures, place->count++,
-					     sizeof(*place->figures));
-	set_figure(&place->figures[quantity][stat != STAT_VALUE], row, notes);
-}
-
-void gatherer_flush(struct gatherer *gatherer)
-{
-	struct block *block = &gatherer->block;
-
-	if (!block->region)
-		return;
-	gatherer->take(block, gatherer->data);
-	for (size_t i = 0; i < block->quantity_count; i++) {
-		free(block->quantities[i].name);
-		free(block->quantities[i].unit);
-	}
-	for (size_t i = 0; i < block->place_count; i++) {
-		free(block->places[i].host);
-		free(block->places[i].figures);
-	}
-	free(block->quantities);
-	free(block->places);
-	free(block->latest.host);
-	free(block->region);
-	free(block->group);
-	*block = (struct block){ 0 };
-}
-
-static bool belongs(const struct block *block, const struct pmctl_row *row)
-{
-	if (!block->region || strcmp(block->region, row->region) != 0 ||
-	    strcmp(block->group, row->group) != 0)
+	if (strcmp(block->region, row->region) != 0 || strcmp(block->group, row->group) != 0)
 		return false;
 	if (isnan(row->time_s))
 		return isnan(block->time_s);
 	return block->time_s == row->time_s && block->rank == row->rank;
 }
 
-int gatherer_add(const struct pmctl_row *row, void *data)
+/* ---- Sorting rows into blocks ---- */
+
+static enum pmctl_statistic statistic_of(const struct pmctl_row *row)
 {
-	struct gatherer *gatherer = data;
-	struct block *block = &gatherer->block;
+	static const char *const names[STATISTIC_COUNT] = {
+		"", "view", "raw", "min", "mean", "max", "stddev", "baseline", "change",
+	};
+	enum pmctl_statistic statistic = PMCTL_STAT_VALUE;
+
+	while (statistic < STATISTIC_COUNT && strcmp(names[statistic], row->stat) != 0)
+		statistic++;
+	return statistic;
+}
+
+static void row_grouper_flush(struct row_grouper *grouper)
+{
+	if (grouper->block)
+		grouper->take(grouper->block, grouper->data);
+	grouper->block = NULL;
+	free(grouper->latest.host);
+	grouper->latest.host = NULL;
+}
+
+/* The rows of one subtotal come together. Returns NULL for one that is not kept. */
+static struct subtotal *find_subtotal(struct row_grouper *grouper, const struct pmctl_row *row)
+{
+	struct subtotal *latest = &grouper->latest;
+	struct block *block = grouper->block;
+	const bool first = !latest->host || latest->id != row->id || latest->rank != row->rank ||
+			   latest->scope != row->scope || strcmp(latest->host, row->host) != 0;
+
+	if (first) {
+		free(latest->host);
+		*latest = (struct subtotal){
+			.host = must(strdup(row->host)),
+			.rank = row->rank,
+			.scope = row->scope,
+			.id = row->id,
+		};
+		block->subtotals_in[row->scope]++;
+	}
+	if (block->subtotals_in[row->scope] > SUBTOTALS_MAX)
+		return NULL;
+	if (first) {
+		block->subtotals = must_extend(block->subtotals, block->subtotal_count,
+					       sizeof(*latest));
+		block->subtotals[block->subtotal_count] = *latest;
+		block->subtotals[block->subtotal_count++].host = must(strdup(row->host));
+	}
+	return &block->subtotals[block->subtotal_count - 1];
+}
+
+/* Where the row's value goes; NULL if no table shows it. */
+static struct cell *find_cell(struct row_grouper *grouper, const struct pmctl_row *row,
+			      enum pmctl_statistic statistic)
+{
+	const bool of_rank = row->scope == PMCTL_SCOPE_TOTAL && isnan(row->time_s) &&
+			     grouper->info->merged_ranks && row->rank >= 0;
+	/* A rank that shares a domain has a view of it; their merge has an upper bound. */
+	const bool of_host = grouper->info->merged_ranks && !of_rank;
+	const bool beside = statistic == (of_host ? PMCTL_STAT_MAX : PMCTL_STAT_VIEW);
+	struct subtotal *subtotal;
+	size_t quantity;
+
+	if (row->scope == PMCTL_SCOPE_TOTAL && !of_rank) {
+		quantity = block_find_quantity(grouper->block, row);
+		return &grouper->block->quantities[quantity].totals[statistic];
+	}
+	subtotal = find_subtotal(grouper, row);
+	if (!subtotal || (statistic != PMCTL_STAT_VALUE && !beside))
+		return NULL;
+	quantity = block_find_quantity(grouper->block, row);
+	for (; subtotal->count <= quantity; subtotal->count++)
+		subtotal->cells = must_extend(subtotal->cells, subtotal->count,
+					      sizeof(*subtotal->cells));
+	return &subtotal->cells[quantity][beside];
+}
+
+static int row_grouper_add(const struct pmctl_row *row, void *data)
+{
+	const enum pmctl_statistic statistic = statistic_of(row);
 	const bool interval = !isnan(row->time_s);
-	const enum statistic stat = stat_of(row);
+	struct row_grouper *grouper = data;
+	struct cell *cell;
 	uint64_t notes;
 
-	if (legend_add_fact(&gatherer->legend, row) || stat == STAT_COUNT ||
-	    (interval && row->scope != PMCTL_SCOPE_TOTAL))
+	if (grouper->intervals_only && !interval)
 		return 0;
-	if (!belongs(block, row)) {
-		gatherer_flush(gatherer);
-		block->region = must(strdup(row->region));
-		block->group = must(strdup(row->group));
-		block->time_s = row->time_s;
-		block->rank = row->rank;
+	if (legend_add_fact(&grouper->legend, row) || statistic >= STATISTIC_COUNT)
+		return 0;
+	if (interval && row->scope != PMCTL_SCOPE_TOTAL)
+		return 0;
+	if (!grouper->block || !block_holds(grouper->block, row)) {
+		row_grouper_flush(grouper);
+		grouper->block = must(malloc(sizeof(*grouper->block)));
+		*grouper->block = (struct block){
+			.region = must(strdup(row->region)),
+			.group = must(strdup(row->group)),
+			.time_s = row->time_s,
+			.rank = row->rank,
+		};
 	}
-	notes = legend_add_note(&gatherer->legend, row->note);
-	if (row->scope == PMCTL_SCOPE_TOTAL && (interval || !gatherer->merge || row->rank < 0)) {
-		const size_t quantity = find_quantity(block, row);
-
-		set_figure(&block->quantities[quantity].totals[stat], row, notes);
-	} else {
-		add_to_place(block, row, stat, notes);
-	}
+	notes = legend_add_note(&grouper->legend, row->note);
+	cell = find_cell(grouper, row, statistic);
+	if (cell)
+		cell_fill(cell, row, notes);
 	return 0;
+}
+
+int row_grouper_walk(struct row_grouper *grouper, const struct pmctl_result *result,
+		     bool intervals_only)
+{
+	int err;
+
+	grouper->info = pmctl_result_info(result);
+	grouper->intervals_only = intervals_only;
+	err = pmctl_result_rows(result, row_grouper_add, grouper);
+	row_grouper_flush(grouper);
+	return err;
 }

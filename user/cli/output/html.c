@@ -3,10 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "cli/output/layout.h"
 #include "cli/memory.h"
+#include "cli/output/formatter.h"
+#include "cli/output/layout.h"
 #include "cli/output/plot.h"
-#include "cli/output/view.h"
 #include "cli/text.h"
 
 #define DOMAIN_PLOTS_MAX 8
@@ -44,22 +44,16 @@ static const char head[] =
 	"td.number { font-family: ui-monospace, monospace; }\n"
 	"</style>\n";
 
-/* Text that is ready before its place on the page is reached. */
-struct draft {
-	FILE *stream;
-	char *text;
-	size_t size;
-};
-
 struct page {
-	const struct pmctl_result_info *info;
-	struct gatherer gatherer;
+	struct layout layout;
+	struct row_grouper grouper;
+	struct block_list blocks;
 	struct history *history;
 	struct bars regions;
-	struct overviews overviews;
 	struct roofline roofline;
 	size_t domain_plot_count;
-	struct draft domain_plots, tables;
+	/* These are written before their place on the page is reached. */
+	struct strbuf domain_plots, tables;
 };
 
 static void print_element(FILE *stream, const char *tag, const char *text)
@@ -69,74 +63,53 @@ static void print_element(FILE *stream, const char *tag, const char *text)
 	fprintf(stream, "</%s>\n", tag);
 }
 
-static void print_grid(const struct grid *grid, void *stream)
+static void print_heading(const struct layout *layout, const char *text)
 {
-	grid_print_html(grid, stream);
+	print_element(layout->stream, "h2", text);
 }
 
-static void print_remark(const char *text, void *stream)
+static void print_grid(const struct layout *layout, struct grid *grid)
 {
-	print_element(stream, "p", text);
+	grid_print_html(grid, layout->stream);
 }
 
-static void print_paragraph(const char *label, const char *text, void *stream)
+static void print_paragraph(const struct layout *layout, const char *label, const char *text)
 {
-	fprintf(stream, label[0] ? "<p><b>%s</b> " : "<p>%s", label);
-	text_print_html(stream, text);
-	fputs("</p>\n", stream);
+	fputs("<p>", layout->stream);
+	if (label[0])
+		fprintf(layout->stream, "<b>%s</b> ", label);
+	text_print_html(layout->stream, text);
+	fputs("</p>\n", layout->stream);
 }
 
-static void print_heading(char *text, void *stream)
-{
-	print_element(stream, "h2", text);
-	free(text);
-}
-
-static struct layout layout_into(struct page *page, FILE *stream)
-{
-	return (struct layout){
-		.info = page->info,
-		.legend = &page->gatherer.legend,
-		.width = SIZE_MAX,
-		.show_heading = print_heading,
-		.show_grid = print_grid,
-		.show_remark = print_remark,
-		.data = stream,
-	};
-}
-
-static void take_block(const struct block *block, void *data)
+static void take_block(struct block *block, void *data)
 {
 	struct page *page = data;
-	const bool merge = page->info->merged_ranks;
-	const struct layout layout = layout_into(page, page->tables.stream);
+	const struct pmctl_result_info *info = page->layout.info;
 
 	if (!isnan(block->time_s)) {
-		history_add(&page->history, block, merge);
+		history_add(&page->history, block, info->merged_ranks);
+		block_free(block);
 		return;
 	}
-	energy_add_region(&page->regions, block, page->info->groups > 1 && block->region[0]);
+	energy_add_region(&page->regions, block, info->groups > 1 && block->region[0]);
 	roofline_add(&page->roofline, block);
 	if (page->domain_plot_count < DOMAIN_PLOTS_MAX)
-		page->domain_plot_count += energy_draw_domains(block, merge,
+		page->domain_plot_count += energy_draw_domains(block, info->merged_ranks,
 							       page->domain_plots.stream);
-	overviews_add(&page->overviews, block, layout.legend);
-	layout_block(&layout, block);
+	layout_block(&page->layout, block);
+	block_drop_subtotals(block);
+	block_list_add(&page->blocks, block);
 }
 
-static void print_draft(FILE *stream, struct draft *draft)
+static void print_page(struct page *page, const struct output *output)
 {
-	must(fflush(draft->stream) || ferror(draft->stream) ? NULL : draft->text);
-	fwrite(draft->text, 1, draft->size, stream);
-}
+	const struct pmctl_result_info *info = page->layout.info;
+	const char *title = info->command[0] ? info->command : "pmctl";
+	char *subtitle = layout_subtitle(info);
+	FILE *stream = output->stream;
 
-static void print_page(struct page *page, const struct canvas *canvas)
-{
-	const char *title = page->info->command[0] ? page->info->command : "pmctl";
-	char *subtitle = layout_subtitle(page->info);
-	FILE *stream = canvas->stream;
-	const struct layout layout = layout_into(page, stream);
-
+	page->layout.stream = stream;
 	fputs(head, stream);
 	print_element(stream, "title", title);
 	fputs("</head>\n<body>\n", stream);
@@ -145,54 +118,59 @@ static void print_page(struct page *page, const struct canvas *canvas)
 	fputs("<div class=\"plots\">\n", stream);
 	history_draw(page->history, stream);
 	energy_draw_regions(&page->regions, stream);
-	print_draft(stream, &page->domain_plots);
-	roofline_draw(&page->roofline, page->info, canvas->peaks, stream);
+	fputs(page->domain_plots.text, stream);
+	roofline_draw(&page->roofline, info, output->options.peaks, stream);
 	fputs("</div>\n", stream);
-	layout_overviews(&layout, &page->overviews);
-	print_draft(stream, &page->tables);
+	layout_overviews(&page->layout, &page->blocks);
+	fputs(page->tables.text, stream);
 	print_element(stream, "h2", "Notes");
-	legend_tell(&page->gatherer.legend, print_paragraph, stream);
+	layout_legend(&page->layout);
 	fputs("</body>\n</html>\n", stream);
 	free(subtitle);
 }
 
-static int write_html(struct canvas *canvas, const struct pmctl_result *result, bool last)
+static int html_write(struct output *output, const struct pmctl_result *result)
 {
-	struct page *page = canvas->state;
-	struct draft *const drafts[] = { &page->domain_plots, &page->tables };
+	struct page *page = output->state;
 	int err;
 
-	for (size_t i = 0; !canvas->begun && i < ARRAY_SIZE(drafts); i++)
-		drafts[i]->stream = must(open_memstream(&drafts[i]->text, &drafts[i]->size));
-	page->info = pmctl_result_info(result);
-	page->gatherer.take = take_block;
-	page->gatherer.data = page;
-	page->gatherer.merge = page->info->merged_ranks;
-	err = view_rows(result, last, gatherer_add, &page->gatherer);
-	gatherer_flush(&page->gatherer);
-	if (last && !err)
-		print_page(page, canvas);
+	page->layout = (struct layout){
+		.info = pmctl_result_info(result),
+		.legend = &page->grouper.legend,
+		.width = SIZE_MAX,
+		.heading = print_heading,
+		.grid = print_grid,
+		.paragraph = print_paragraph,
+	};
+	page->grouper.take = take_block;
+	page->grouper.data = page;
+	if (!output->finishing)
+		return row_grouper_walk(&page->grouper, result, true);
+	page->layout.stream = strbuf_open(&page->tables);
+	strbuf_open(&page->domain_plots);
+	err = row_grouper_walk(&page->grouper, result, false);
+	strbuf_close(&page->domain_plots);
+	strbuf_close(&page->tables);
+	if (!err)
+		print_page(page, output);
 	return err;
 }
 
-static void release_draft(struct draft *draft)
-{
-	if (draft->stream)
-		fclose(draft->stream);
-	free(draft->text);
-}
-
-static void release_page(void *state)
+static void html_release(void *state)
 {
 	struct page *page = state;
 
-	release_draft(&page->domain_plots);
-	release_draft(&page->tables);
+	free(page->domain_plots.text);
+	free(page->tables.text);
 	history_free(page->history);
 	bars_release(&page->regions);
-	overviews_release(&page->overviews);
+	block_list_release(&page->blocks);
 	roofline_release(&page->roofline);
-	legend_release(&page->gatherer.legend);
+	legend_release(&page->grouper.legend);
 }
 
-const struct view html_view = { sizeof(struct page), write_html, release_page };
+const struct formatter html_formatter = {
+	.state_size = sizeof(struct page),
+	.write = html_write,
+	.release = html_release,
+};

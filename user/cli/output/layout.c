@@ -1,26 +1,28 @@
 // SPDX-License-Identifier: MIT
+/* The tables of one region and group. */
 #include "cli/output/layout.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "cli/memory.h"
+#include "cli/text.h"
 
-static const char *plural(double count)
-{
-	return count == 1 ? "" : "s";
-}
+/* A list up to this long may be split into several tables. A longer one loses columns instead. */
+#define SHORT_LIST_MAX 16
+
+/* ---- Headings ---- */
 
 char *layout_subtitle(const struct pmctl_result_info *info)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = must(open_memstream(&text, &size));
+	struct strbuf text;
+	FILE *stream = strbuf_open(&text);
 
 	if (info->merged_ranks)
 		fprintf(stream, "Job %s: %u rank%s on %u host%s", info->job, info->merged_ranks,
-			plural(info->merged_ranks), info->hosts, plural(info->hosts));
+			text_plural(info->merged_ranks), info->hosts, text_plural(info->hosts));
 	else if (info->rank >= 0)
 		fprintf(stream, "Rank %d on %s", info->rank, info->host);
 	else
@@ -29,59 +31,34 @@ char *layout_subtitle(const struct pmctl_result_info *info)
 		fprintf(stream, ", CPU%s %s", strpbrk(info->cpus, ",-") ? "s" : "", info->cpus);
 	if (info->cpu_model[0])
 		fprintf(stream, ", %s", info->cpu_model);
-	fclose(stream);
-	return must(text);
+	return strbuf_close(&text);
 }
 
-static void print_count(FILE *stream, const struct block *block, const char *name)
-{
-	const struct figure *figure = block_info(block, name);
-
-	if (figure)
-		fprintf(stream, ", %s %.*s", figure->text, (int)strlen(name) - (figure->value == 1),
-			name);
-}
-
-/* As in "[1,3-5]". */
-static void print_notes(FILE *stream, uint64_t notes)
-{
-	const char *before = "[";
-
-	for (int first = 0, last; first < 64; first = last + 1) {
-		last = first;
-		if (!(notes >> first & 1))
-			continue;
-		while (last < 63 && notes >> (last + 1) & 1)
-			last++;
-		fprintf(stream, "%s%d", before, first + 1);
-		if (last > first)
-			fprintf(stream, "%c%d", last > first + 1 ? '-' : ',', last + 1);
-		before = ",";
-	}
-	fputs(notes ? "]" : "", stream);
-}
-
-/* Those that all counted events have stand once, in the heading. */
+/* The notes that all counted events have. They stand once, in the heading. */
 static uint64_t common_notes(const struct block *block)
 {
-	const struct figure *time = block_info(block, "time");
+	const struct cell *time = block_info(block, "time");
 	uint64_t notes = UINT64_MAX;
 
 	for (size_t i = 0; i < block->quantity_count; i++) {
-		const struct figure *total = &block->quantities[i].totals[STAT_VALUE];
+		const struct cell *total = &block->quantities[i].totals[PMCTL_STAT_VALUE];
 
 		if (block->quantities[i].kind == PMCTL_ROW_EVENT && !isnan(total->value))
 			notes &= total->notes;
 	}
-	return (notes == UINT64_MAX ? 0 : notes) | (time ? time->notes : 0);
+	if (notes == UINT64_MAX)
+		notes = 0;
+	return time ? notes | time->notes : notes;
 }
 
-static char *heading_of(const struct block *block, const struct pmctl_result_info *info)
+static void show_heading(const struct layout *layout, const struct block *block)
 {
-	const struct figure *time = block_info(block, "time");
-	char *text = NULL;
-	size_t size;
-	FILE *stream = must(open_memstream(&text, &size));
+	static const char *const counts[] = { "calls", "threads", "ranks" };
+	const struct pmctl_result_info *info = layout->info;
+	const struct cell *time = block_info(block, "time");
+	const uint64_t notes = common_notes(block);
+	struct strbuf text;
+	FILE *stream = strbuf_open(&text);
 
 	if (block->region[0])
 		fprintf(stream, "Region %s, group %s", block->region, block->group);
@@ -89,192 +66,350 @@ static char *heading_of(const struct block *block, const struct pmctl_result_inf
 		fprintf(stream, "Group %s", block->group);
 	if (info->rank >= 0)
 		fprintf(stream, ", rank %d", info->rank);
-	fprintf(stream, time ? ": %s s" : ": only in the baseline%s", time ? time->text : "");
-	print_count(stream, block, "calls");
-	print_count(stream, block, "threads");
-	print_count(stream, block, "ranks");
+	if (time)
+		fprintf(stream, ": %s s", time->text);
+	else
+		fputs(": only in the baseline", stream);
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		const struct cell *count = block_info(block, counts[i]);
+
+		if (count)
+			fprintf(stream, ", %s %.*s%s", count->text, (int)strlen(counts[i]) - 1,
+				counts[i], text_plural(count->value));
+	}
 	if (info->runs)
-		fprintf(stream, ", mean of %u run%s", info->runs, plural(info->runs));
+		fprintf(stream, ", mean of %u run%s", info->runs, text_plural(info->runs));
 	if (time && time->status != PMCTL_STATUS_OK)
 		fprintf(stream, ", %s", pmctl_status_name(time->status));
-	fputs(common_notes(block) ? " " : "", stream);
-	print_notes(stream, common_notes(block));
-	fclose(stream);
-	return must(text);
+	if (notes)
+		putc(' ', stream);
+	legend_print_reference(stream, notes);
+	layout->heading(layout, strbuf_close(&text));
+	free(text.text);
 }
 
-/* The quantities that one grid of totals shows. */
-struct selection {
+/* ---- Totals: a row per quantity, and a column per statistic ---- */
+
+struct totals_table {
 	size_t count;
 	const struct quantity **quantities;
-	uint64_t common_notes;
+	struct grid grid;
 };
 
-static bool any_has(const struct selection *selection, enum statistic stat)
+static bool totals_have(const struct totals_table *table, enum pmctl_statistic statistic)
 {
-	for (size_t i = 0; i < selection->count; i++)
-		if (selection->quantities[i]->totals[stat].present)
+	for (size_t i = 0; i < table->count; i++)
+		if (table->quantities[i]->totals[statistic].present)
 			return true;
 	return false;
 }
 
-static void add_stat(struct grid *grid, const struct selection *selection, enum statistic stat,
-		     const char *heading)
+static void totals_add_statistic(struct totals_table *table, enum pmctl_statistic statistic,
+				 const char *heading)
 {
-	struct column *column;
+	struct grid_column *column;
 
-	if (!any_has(selection, stat))
+	if (!totals_have(table, statistic))
 		return;
-	column = grid_add_column(grid, must_print("%s", heading), true);
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct figure *figure = &selection->quantities[i]->totals[stat];
+	column = grid_add_column(&table->grid, ALIGN_DECIMAL, "%s", heading);
+	for (size_t i = 0; i < table->count; i++) {
+		const struct cell *cell = &table->quantities[i]->totals[statistic];
 
-		if (figure->present && isnan(figure->value))
-			column_set(column, i + 1, must_print("n/a"));
-		else if (figure->present)
-			column_set(column, i + 1,
-				   must_print("%s%s",
-					      stat == STAT_CHANGE && figure->value > 0 ? "+" : "",
-					      figure->text));
+		if (!cell->present)
+			continue;
+		if (isnan(cell->value))
+			grid_set(column, i + 1, "n/a");
+		else if (statistic == PMCTL_STAT_CHANGE && cell->value > 0)
+			grid_set(column, i + 1, "+%s", cell->text);
+		else
+			grid_set(column, i + 1, "%s", cell->text);
 	}
 }
 
-static void add_percentage(struct grid *grid, const struct selection *selection,
-			   enum statistic part, enum statistic whole)
+static void totals_add_percentage(struct totals_table *table, enum pmctl_statistic part,
+				  enum pmctl_statistic whole)
 {
-	struct column *column = grid_add_column(grid, must_print("%%"), true);
+	struct grid_column *column = grid_add_column(&table->grid, ALIGN_DECIMAL, "%%");
 
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct figure *totals = selection->quantities[i]->totals;
+	for (size_t i = 0; i < table->count; i++) {
+		const struct cell *totals = table->quantities[i]->totals;
 		const double percent = 100 * totals[part].value / fabs(totals[whole].value);
 
 		if (totals[part].present && isfinite(percent))
-			column_set(column, i + 1,
-				   must_print(part == STAT_CHANGE ? "%+.1f%%" : "%.1f%%", percent));
+			grid_set(column, i + 1, part == PMCTL_STAT_CHANGE ? "%+.1f%%" : "%.1f%%",
+				 percent);
 	}
 }
 
-static char *status_text(const struct figure *figure, uint64_t notes)
+/* Such as "scaled 51% [2]". The caller frees it. */
+static char *describe_status(const struct cell *cell, uint64_t notes)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = must(open_memstream(&text, &size));
+	struct strbuf text;
+	FILE *stream = strbuf_open(&text);
 
-	if (figure->status != PMCTL_STATUS_OK)
-		fputs(pmctl_status_name(figure->status), stream);
-	/* Rounded down, so that it never claims all of the time. */
-	if (figure->status != PMCTL_STATUS_OK && figure->coverage < 1)
-		fprintf(stream, figure->coverage < 0.01 ? " <1%%" : " %.0f%%",
-			floor(100 * figure->coverage + 1e-9));
-	if (figure->status != PMCTL_STATUS_OK && notes)
-		putc(' ', stream);
-	print_notes(stream, notes);
-	fclose(stream);
-	return must(text);
+	if (cell->status != PMCTL_STATUS_OK) {
+		fputs(pmctl_status_name(cell->status), stream);
+		/* Rounded down, so that it never claims all of the time. */
+		if (cell->coverage < 0.01)
+			fputs(" <1%", stream);
+		else if (cell->coverage < 1)
+			fprintf(stream, " %.0f%%", floor(100 * cell->coverage + 1e-9));
+		if (notes)
+			putc(' ', stream);
+	}
+	legend_print_reference(stream, notes);
+	return strbuf_close(&text);
 }
 
-static void add_status(struct grid *grid, const struct selection *selection)
+static void totals_add_notes(struct totals_table *table, uint64_t in_heading)
 {
-	struct column *column = NULL;
+	struct grid_column *column = NULL;
 
-	for (size_t i = 0; i < selection->count; i++) {
-		const struct figure *totals = selection->quantities[i]->totals;
-		const struct figure *figure =
-			&totals[totals[STAT_CHANGE].present ? STAT_CHANGE : STAT_VALUE];
-		const uint64_t notes = figure->notes & ~selection->common_notes;
+	for (size_t i = 0; i < table->count; i++) {
+		const struct cell *totals = table->quantities[i]->totals;
+		const struct cell *cell = &totals[PMCTL_STAT_VALUE];
+		char *text;
 
-		if (figure->status == PMCTL_STATUS_OK && !notes)
-			continue;
-		if (!column)
-			column = grid_add_column(grid, must_print("Notes"), false);
-		column_set(column, i + 1, status_text(figure, notes));
+		/* A change has the worse status of its two sides. */
+		if (totals[PMCTL_STAT_CHANGE].present)
+			cell = &totals[PMCTL_STAT_CHANGE];
+		text = describe_status(cell, cell->notes & ~in_heading);
+		if (text[0] && !column)
+			column = grid_add_column(&table->grid, ALIGN_LEFT, "Notes");
+		if (text[0])
+			grid_set(column, i + 1, "%s", text);
+		free(text);
 	}
 }
 
-static void add_totals(struct grid *grid, const struct selection *selection,
-		       const struct pmctl_result_info *info)
+static void totals_add_values(struct totals_table *table, const struct pmctl_result_info *info)
 {
-	if (any_has(selection, STAT_CHANGE)) {
-		add_stat(grid, selection, STAT_BASELINE, "Baseline");
-		add_stat(grid, selection, STAT_VALUE, "Now");
-		add_stat(grid, selection, STAT_CHANGE, "Change");
-		add_percentage(grid, selection, STAT_CHANGE, STAT_BASELINE);
-	} else if (info->runs) {
-		add_stat(grid, selection, STAT_VALUE, "Mean");
-		add_stat(grid, selection, STAT_STDDEV, "Std. dev.");
-		add_percentage(grid, selection, STAT_STDDEV, STAT_VALUE);
-		add_stat(grid, selection, STAT_MIN, "Min");
-		add_stat(grid, selection, STAT_MAX, "Max");
-	} else {
-		add_stat(grid, selection, STAT_VALUE,
-			 any_has(selection, STAT_VIEW) ? "Share" : "Total");
-		add_stat(grid, selection, STAT_VIEW, "View");
-		if (!info->merged_ranks)
-			add_stat(grid, selection, STAT_RAW, "Raw");
-		add_stat(grid, selection, STAT_MIN, "Min");
-		add_stat(grid, selection, STAT_MEAN, "Mean");
-		add_stat(grid, selection, STAT_MAX, "Max");
+	if (totals_have(table, PMCTL_STAT_CHANGE)) {
+		totals_add_statistic(table, PMCTL_STAT_BASELINE, "Baseline");
+		totals_add_statistic(table, PMCTL_STAT_VALUE, "Now");
+		totals_add_statistic(table, PMCTL_STAT_CHANGE, "Change");
+		totals_add_percentage(table, PMCTL_STAT_CHANGE, PMCTL_STAT_BASELINE);
+		return;
 	}
-	add_status(grid, selection);
+	if (info->runs) {
+		totals_add_statistic(table, PMCTL_STAT_VALUE, "Mean");
+		totals_add_statistic(table, PMCTL_STAT_STDDEV, "Std. dev.");
+		totals_add_percentage(table, PMCTL_STAT_STDDEV, PMCTL_STAT_VALUE);
+		totals_add_statistic(table, PMCTL_STAT_MIN, "Min");
+		totals_add_statistic(table, PMCTL_STAT_MAX, "Max");
+		return;
+	}
+	totals_add_statistic(table, PMCTL_STAT_VALUE,
+			     totals_have(table, PMCTL_STAT_VIEW) ? "Share" : "Total");
+	totals_add_statistic(table, PMCTL_STAT_VIEW, "View");
+	if (!info->merged_ranks)
+		totals_add_statistic(table, PMCTL_STAT_RAW, "Raw");
+	totals_add_statistic(table, PMCTL_STAT_MIN, "Min");
+	totals_add_statistic(table, PMCTL_STAT_MEAN, "Mean");
+	totals_add_statistic(table, PMCTL_STAT_MAX, "Max");
 }
 
-/* The heading has the time, but not its spread or change, which a group's Runtime would show. */
-static bool shows_time(const struct block *block, const struct quantity *quantity)
+/* Whether the quantity has a row among the totals of the events, or of the metrics. */
+static bool totals_include(const struct block *block, const struct quantity *quantity,
+			   enum pmctl_row_kind kind)
 {
-	return quantity->kind == PMCTL_ROW_INFO && !strcmp(quantity->name, "time") &&
+	const struct cell *totals = quantity->totals;
+
+	if (!totals[PMCTL_STAT_VALUE].present)
+		return false;
+	if (quantity->kind != PMCTL_ROW_INFO)
+		return quantity->kind == kind;
+	/* The heading has the time, but not its spread or change, which Runtime would show. */
+	return kind == PMCTL_ROW_EVENT && !strcmp(quantity->name, "time") &&
 	       !block_has_metrics(block) &&
-	       (quantity->totals[STAT_MAX].present || quantity->totals[STAT_CHANGE].present);
+	       (totals[PMCTL_STAT_MAX].present || totals[PMCTL_STAT_CHANGE].present);
 }
 
 static void show_totals(const struct layout *layout, const struct block *block,
 			enum pmctl_row_kind kind)
 {
-	struct selection selection = {
-		.quantities = must(calloc(block->quantity_count + 1, sizeof(void *))),
-		.common_notes = common_notes(block),
+	struct totals_table table = {
+		.quantities = must(calloc(block->quantity_count + 1, sizeof(struct quantity *))),
 	};
-	struct column *names;
-	struct grid grid = { 0 };
+	struct grid_column *names = grid_add_column(&table.grid, ALIGN_LEFT, "%s",
+						    kind == PMCTL_ROW_EVENT ? "Event" : "Metric");
 
 	for (size_t i = 0; i < block->quantity_count; i++) {
 		const struct quantity *quantity = &block->quantities[i];
 
-		if (quantity->totals[STAT_VALUE].present &&
-		    (quantity->kind == kind ||
-		     (kind == PMCTL_ROW_EVENT && shows_time(block, quantity))))
-			selection.quantities[selection.count++] = quantity;
+		if (!totals_include(block, quantity, kind))
+			continue;
+		table.quantities[table.count++] = quantity;
+		grid_set(names, table.count, "%s", quantity->title);
 	}
-	grid.row_count = selection.count + 1;
-	names = grid_add_column(&grid, must_print(kind == PMCTL_ROW_EVENT ? "Event" : "Metric"),
-				false);
-	for (size_t i = 0; i < selection.count; i++)
-		column_set(names, i + 1, quantity_title(selection.quantities[i]));
-	if (selection.count) {
-		add_totals(&grid, &selection, layout->info);
-		layout->show_grid(&grid, layout->data);
+	if (table.count) {
+		totals_add_values(&table, layout->info);
+		totals_add_notes(&table, common_notes(block));
+		layout->grid(layout, &table.grid);
 	}
-	grid_release(&grid);
-	free(selection.quantities);
+	grid_release(&table.grid);
+	free(table.quantities);
 }
 
-/* A lone domain would only repeat the totals, unless it says which of several it is. */
-static bool is_worth_showing(const struct block *block, enum pmctl_scope scope)
+/* ---- Subtotals: a row per domain or rank, and a column per quantity ---- */
+
+/* From the most columns to the fewest. */
+enum column_choice {
+	COLUMNS_ALL,
+	COLUMNS_METRICS,
+	COLUMNS_RATES, /* and energies */
+};
+
+struct subtotals_table {
+	const struct layout *layout;
+	const struct block *block;
+	enum pmctl_scope scope;
+	struct grid grid;
+};
+
+/* Adds nothing if no row has such a cell. */
+static void subtotals_add_column(struct subtotals_table *table, size_t quantity, bool beside)
+{
+	const bool bound = table->layout->info->merged_ranks && table->scope != PMCTL_SCOPE_TOTAL;
+	const char *suffix = bound ? " max" : " view";
+	const struct block *block = table->block;
+	struct grid_column *column = NULL;
+	size_t row = 0;
+
+	for (size_t i = 0; i < block->subtotal_count; i++) {
+		const struct cell *cell = subtotal_cell(&block->subtotals[i], quantity, beside);
+
+		if (block->subtotals[i].scope != table->scope)
+			continue;
+		row++;
+		if (!cell)
+			continue;
+		if (!column)
+			column = grid_add_column(&table->grid, ALIGN_DECIMAL, "%s%s",
+						 block->quantities[quantity].title,
+						 beside ? suffix : "");
+		grid_set(column, row, "%s%s", cell->text, cell_mark(cell, table->layout->legend));
+	}
+}
+
+static bool subtotals_include(const struct quantity *quantity, enum column_choice choice)
+{
+	/* The totals have said why there is nothing, and the time has a column of its own. */
+	if (quantity->totals[PMCTL_STAT_VALUE].status > PMCTL_STATUS_UNDEFINED || quantity->runtime)
+		return false;
+	if (quantity->kind == PMCTL_ROW_INFO)
+		return quantity->unit[0];
+	if (quantity->kind == PMCTL_ROW_EVENT || choice < COLUMNS_RATES)
+		return true;
+	return !quantity->amount || !strcmp(quantity->unit, "J");
+}
+
+/* Returns how many columns that adds. Of metrics, only the totals show views and bounds. */
+static size_t subtotals_add_columns(struct subtotals_table *table, enum pmctl_row_kind kind,
+				    enum column_choice choice)
+{
+	const size_t before = table->grid.count;
+
+	for (size_t i = 0; i < table->block->quantity_count; i++) {
+		const struct quantity *quantity = &table->block->quantities[i];
+
+		if (quantity->kind != kind || !subtotals_include(quantity, choice))
+			continue;
+		subtotals_add_column(table, i, false);
+		if (kind == PMCTL_ROW_EVENT)
+			subtotals_add_column(table, i, true);
+	}
+	return table->grid.count - before;
+}
+
+static void subtotals_fill(struct subtotals_table *table, enum column_choice choice)
+{
+	size_t metrics, first_event;
+
+	grid_drop_columns(&table->grid, 1);
+	subtotals_add_columns(table, PMCTL_ROW_INFO, choice);
+	metrics = subtotals_add_columns(table, PMCTL_ROW_METRIC, choice);
+	if (metrics && choice != COLUMNS_ALL)
+		return;
+	first_event = table->grid.count;
+	if (subtotals_add_columns(table, PMCTL_ROW_EVENT, choice))
+		table->grid.columns[first_event]->new_part = metrics;
+}
+
+/* Leaves out columns until the table fits in one piece. */
+static void subtotals_narrow(struct subtotals_table *table)
+{
+	const size_t width = table->layout->width;
+	struct grid *grid = &table->grid;
+
+	for (enum column_choice choice = COLUMNS_METRICS; choice <= COLUMNS_RATES; choice++)
+		if (!grid_fits(grid, width))
+			subtotals_fill(table, choice);
+	while (grid->count > 2 && !grid_fits(grid, width))
+		grid_drop_columns(grid, grid->count - 1);
+}
+
+/* The scope total stands for the ranks of a merge. */
+static void show_subtotals(const struct layout *layout, const struct block *block,
+			   enum pmctl_scope scope)
 {
 	const bool nameless = scope == PMCTL_SCOPE_THREAD || scope == PMCTL_SCOPE_SYSTEM;
+	const size_t all = block->subtotals_in[scope], kept = MIN(all, SUBTOTALS_MAX);
+	struct subtotals_table table = { .layout = layout, .block = block, .scope = scope };
+	struct grid_column *labels;
+	char remark[64];
+	size_t columns;
 
-	return block->places_in[scope] > nameless;
+	/* A lone domain would only repeat the totals, unless it says which of several it is. */
+	if (all <= nameless)
+		return;
+	labels = grid_add_column(&table.grid, ALIGN_LEFT, "Per %s",
+				 scope == PMCTL_SCOPE_TOTAL ? "rank" : pmctl_scope_name(scope));
+	for (size_t i = 0; i < block->subtotal_count; i++) {
+		char *label;
+
+		if (block->subtotals[i].scope != scope)
+			continue;
+		label = subtotal_label(&block->subtotals[i], layout->info->merged_ranks);
+		grid_set(labels, labels->count, "%s", label);
+		free(label);
+	}
+	subtotals_fill(&table, COLUMNS_ALL);
+	columns = table.grid.count;
+	if (kept > SHORT_LIST_MAX)
+		subtotals_narrow(&table);
+	if (table.grid.count > 1)
+		layout->grid(layout, &table.grid);
+	if (table.grid.count < columns)
+		layout->paragraph(layout, "", "CSV, JSON and HTML have more columns.");
+	snprintf(remark, sizeof(remark), "CSV and JSON have %zu more rows.", all - kept);
+	if (kept < all && columns > 1)
+		layout->paragraph(layout, "", remark);
+	grid_release(&table.grid);
 }
 
 void layout_block(const struct layout *layout, const struct block *block)
 {
-	layout->show_heading(heading_of(block, layout->info), layout->data);
+	show_heading(layout, block);
 	show_totals(layout, block, PMCTL_ROW_METRIC);
 	show_totals(layout, block, PMCTL_ROW_EVENT);
 	if (layout->info->compared)
 		return;
 	for (enum pmctl_scope scope = PMCTL_SCOPE_TOTAL; scope-- > PMCTL_SCOPE_THREAD;)
-		if (is_worth_showing(block, scope))
-			layout_places(layout, block, scope);
-	if (is_worth_showing(block, PMCTL_SCOPE_TOTAL))
-		layout_places(layout, block, PMCTL_SCOPE_TOTAL);
+		show_subtotals(layout, block, scope);
+	show_subtotals(layout, block, PMCTL_SCOPE_TOTAL);
+}
+
+static void tell_paragraph(const char *label, const char *text, void *data)
+{
+	const struct layout *layout = data;
+
+	layout->paragraph(layout, label, text);
+}
+
+void layout_legend(const struct layout *layout)
+{
+	struct layout copy = *layout;
+
+	legend_tell(layout->legend, tell_paragraph, &copy);
 }

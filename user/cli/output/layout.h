@@ -3,37 +3,35 @@
 #ifndef PMCTL_CLI_OUTPUT_LAYOUT_H
 #define PMCTL_CLI_OUTPUT_LAYOUT_H
 
+#include "cli/grid.h"
 #include "cli/output/block.h"
-#include "cli/output/grid.h"
 
 struct layout {
 	const struct pmctl_result_info *info;
 	struct legend *legend;
+	FILE *stream;
 	size_t width; /* SIZE_MAX for a page that scrolls */
-	void (*show_heading)(char *text, void *data); /* takes over the text */
-	void (*show_grid)(const struct grid *grid, void *data);
-	void (*show_remark)(const char *text, void *data);
-	void *data;
+	/* How the format prints things. Headings and paragraphs are not escaped yet. */
+	void (*heading)(const struct layout *layout, const char *text);
+	void (*grid)(const struct layout *layout, struct grid *grid);
+	void (*paragraph)(const struct layout *layout, const char *label, const char *text);
 };
 
-/* The caller frees these, and escapes them. */
+/* Who measured, and where. The caller frees it, and escapes it. */
 char *layout_subtitle(const struct pmctl_result_info *info);
-char *place_label(const struct place *place, bool with_host);
 
 /* A heading, the totals, a row per domain from the coarsest scope down, then a row per rank. */
 void layout_block(const struct layout *layout, const struct block *block);
 
-/* places.c: the table of one scope; the total stands for the ranks of a merge. */
-void layout_places(const struct layout *layout, const struct block *block, enum pmctl_scope scope);
+void layout_legend(const struct layout *layout);
 
 /* overview.c: a table per group with a line per region, where there are several. */
-struct overviews {
-	size_t count;
-	struct overview *items;
-};
+void layout_overviews(const struct layout *layout, const struct block_list *blocks);
 
-void overviews_add(struct overviews *all, const struct block *block, struct legend *legend);
-void layout_overviews(const struct layout *layout, const struct overviews *all);
-void overviews_release(struct overviews *all);
+/*
+ * timeline.c: a line per interval, in columns that are fixed before the first. *headed, which
+ * starts as NULL and which the caller frees, is the group whose headings stand above.
+ */
+void layout_interval(const struct layout *layout, const struct block *interval, char **headed);
 
 #endif

@@ -6,23 +6,20 @@
 #include <string.h>
 
 #include "cli/memory.h"
+#include "common/ranges.h"
 
+#define NOTE_BITS 64
 #define EVENTS_NAMED_MAX 6
 
-static size_t append(struct words *words, const char *text, size_t length)
+/* Returns the index of the first length bytes of text. */
+static size_t string_set_add(struct string_set *set, const char *text, size_t length)
 {
-	words->items = must_extend(words->items, words->count, sizeof(*words->items));
-	words->items[words->count] = must(strndup(text, length));
-	return words->count++;
-}
-
-/* Returns its index. */
-static size_t add_once(struct words *words, const char *text, size_t length)
-{
-	for (size_t i = 0; i < words->count; i++)
-		if (!strncmp(words->items[i], text, length) && !words->items[i][length])
+	for (size_t i = 0; i < set->count; i++)
+		if (!strncmp(set->items[i], text, length) && !set->items[i][length])
 			return i;
-	return append(words, text, length);
+	set->items = must_extend(set->items, set->count, sizeof(*set->items));
+	set->items[set->count] = must(strndup(text, length));
+	return set->count++;
 }
 
 uint64_t legend_add_note(struct legend *legend, const char *note)
@@ -32,7 +29,7 @@ uint64_t legend_add_note(struct legend *legend, const char *note)
 	while (*note) {
 		const size_t length = strcspn(note, " ");
 
-		bits |= UINT64_C(1) << (add_once(&legend->codes, note, length) % 64);
+		bits |= UINT64_C(1) << (string_set_add(&legend->codes, note, length) % NOTE_BITS);
 		note += length + (note[length] == ' ');
 	}
 	return bits;
@@ -40,55 +37,61 @@ uint64_t legend_add_note(struct legend *legend, const char *note)
 
 bool legend_add_fact(struct legend *legend, const struct pmctl_row *row)
 {
-	const char *event = strncmp(row->name, "mode:", 5) ? NULL : row->name + 5;
+	const char *event = strncmp(row->name, "mode:", 5) ? "" : row->name + 5;
+	const bool words = isnan(row->value) && row->text[0];
 
-	if (row->kind != PMCTL_ROW_INFO || (row->group[0] && !(isnan(row->value) && row->text[0])))
+	if (row->kind != PMCTL_ROW_INFO || (row->group[0] && !words))
 		return false;
 	if (!strcmp(row->name, "backend"))
-		add_once(&legend->backends, row->text, strlen(row->text));
+		string_set_add(&legend->backends, row->text, strlen(row->text));
 	else if (!strcmp(row->name, "disabled_components"))
-		add_once(&legend->disabled, row->text, strlen(row->text));
+		string_set_add(&legend->disabled, row->text, strlen(row->text));
 	else if (!strcmp(row->name, "message"))
-		append(&legend->messages, row->text, strlen(row->text));
-	else if (event && !strcmp(row->text, "user"))
-		add_once(&legend->user_mode, event, strlen(event));
-	else if (event && !strcmp(row->text, "kernel"))
-		add_once(&legend->kernel_mode, event, strlen(event));
+		string_set_add(&legend->messages, row->text, strlen(row->text));
+	else if (event[0] && !strcmp(row->text, "user"))
+		string_set_add(&legend->user_mode, event, strlen(event));
+	else if (event[0] && !strcmp(row->text, "kernel"))
+		string_set_add(&legend->kernel_mode, event, strlen(event));
 	return true;
 }
 
-static void print_list(FILE *stream, const char *title, const struct words *words)
+void legend_print_reference(FILE *stream, uint64_t notes)
 {
-	const size_t named = words->count > EVENTS_NAMED_MAX ? EVENTS_NAMED_MAX - 1 : words->count;
+	struct ranges numbers = { .stream = stream, .split_pairs = true };
 
-	if (!words->count)
+	if (!notes)
 		return;
-	fprintf(stream, "%s%s: ", ftell(stream) ? " " : "", title);
-	for (size_t i = 0; i < named; i++)
-		fprintf(stream, "%s%s", i ? ", " : "", words->items[i]);
-	if (named < words->count)
-		fprintf(stream, " and %zu more", words->count - named);
-	putc('.', stream);
+	putc('[', stream);
+	for (int bit = 0; bit < NOTE_BITS; bit++)
+		if (notes >> bit & 1)
+			ranges_add(&numbers, bit + 1, bit + 1);
+	ranges_finish(&numbers);
+	putc(']', stream);
 }
 
-static void tell_counting(const struct legend *legend, paragraph_fn tell, void *data)
+/* As in "User mode only: a, b and 7 more.", after whatever the stream holds. */
+static void print_sentence(FILE *stream, const char *title, const struct string_set *set)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = must(open_memstream(&text, &size));
+	const size_t named = set->count > EVENTS_NAMED_MAX ? EVENTS_NAMED_MAX - 1 : set->count;
 
-	print_list(stream, "Backend", &legend->backends);
-	print_list(stream, "User mode only", &legend->user_mode);
-	print_list(stream, "Kernel mode only", &legend->kernel_mode);
-	print_list(stream, "Disabled components (PMCTL_DISABLE_COMPONENTS)", &legend->disabled);
-	fclose(stream);
-	if (*(char *)must(text))
-		tell("", text, data);
-	free(text);
+	if (!set->count)
+		return;
+	if (ftell(stream))
+		putc(' ', stream);
+	fprintf(stream, "%s: %s", title, set->items[0]);
+	for (size_t i = 1; i < named; i++)
+		fprintf(stream, ", %s", set->items[i]);
+	if (named < set->count)
+		fprintf(stream, " and %zu more", set->count - named);
+	putc('.', stream);
 }
 
 void legend_tell(const struct legend *legend, paragraph_fn tell, void *data)
 {
+	struct strbuf counting;
+	FILE *stream;
+	char *text;
+
 	if (legend->inexact_mark)
 		tell("~", "Scaled or estimated.", data);
 	if (legend->partial_mark)
@@ -96,29 +99,36 @@ void legend_tell(const struct legend *legend, paragraph_fn tell, void *data)
 	for (size_t i = 0; i < legend->codes.count; i++) {
 		const char *code = legend->codes.items[i];
 		const char *cause = pmctl_note_text(code);
-		char *text = must_print("%s: %s", code,
-					cause ? cause : "A newer pmctl explains this.");
 		char label[32];
 
 		snprintf(label, sizeof(label), "[%zu]", i + 1);
+		text = must_print("%s: %s", code, cause ? cause : "A newer pmctl explains this.");
 		tell(label, text, data);
 		free(text);
 	}
 	for (size_t i = 0; i < legend->messages.count; i++)
 		tell("!", legend->messages.items[i], data);
-	tell_counting(legend, tell, data);
+
+	stream = strbuf_open(&counting);
+	print_sentence(stream, "Backend", &legend->backends);
+	print_sentence(stream, "User mode only", &legend->user_mode);
+	print_sentence(stream, "Kernel mode only", &legend->kernel_mode);
+	print_sentence(stream, "Disabled components (PMCTL_DISABLE_COMPONENTS)", &legend->disabled);
+	text = strbuf_close(&counting);
+	if (text[0])
+		tell("", text, data);
+	free(text);
 }
 
 void legend_release(struct legend *legend)
 {
-	struct words *const lists[] = {
-		&legend->codes,	      &legend->backends, &legend->user_mode,
-		&legend->kernel_mode, &legend->disabled, &legend->messages
-	};
+	struct string_set *const sets[] = { &legend->codes,	&legend->backends,
+					    &legend->user_mode, &legend->kernel_mode,
+					    &legend->disabled,	&legend->messages };
 
-	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
-		for (size_t j = 0; j < lists[i]->count; j++)
-			free(lists[i]->items[j]);
-		free(lists[i]->items);
+	for (size_t i = 0; i < ARRAY_SIZE(sets); i++) {
+		for (size_t j = 0; j < sets[i]->count; j++)
+			free(sets[i]->items[j]);
+		free(sets[i]->items);
 	}
 }

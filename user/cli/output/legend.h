@@ -1,31 +1,36 @@
 /* SPDX-License-Identifier: MIT */
-/* What stands once, below all tables: how things were counted, messages, and each cause. */
+/* What stands once, below all tables: how things were counted, messages, and each note's cause. */
 #ifndef PMCTL_CLI_OUTPUT_LEGEND_H
 #define PMCTL_CLI_OUTPUT_LEGEND_H
 
 #include "cli/cli.h"
 
-struct words {
+/* Distinct strings, in the order in which they were first seen. */
+struct string_set {
 	size_t count;
 	char **items;
 };
 
+/* Starts zeroed. */
 struct legend {
-	struct words codes; /* a code's number is its index plus one */
-	struct words backends;
-	struct words user_mode, kernel_mode; /* events that count nothing else */
-	struct words disabled;
-	struct words messages;
+	struct string_set codes; /* of notes; a code's number is its index plus one */
+	struct string_set backends;
+	struct string_set user_mode, kernel_mode; /* events that count nothing else */
+	struct string_set disabled;
+	struct string_set messages;
 	bool inexact_mark, partial_mark;
 };
 
 /* Returns the note's codes as a bit per index. */
 uint64_t legend_add_note(struct legend *legend, const char *note);
 
-/* Takes the row if it belongs in the legend. */
+/* Takes the row, and returns true, if it belongs in the legend rather than in a table. */
 bool legend_add_fact(struct legend *legend, const struct pmctl_row *row);
 
-/* The label is empty, or such as "[1]". Neither is escaped. */
+/* Refers to those notes, as in "[1,3-5]". Prints nothing for none. */
+void legend_print_reference(FILE *stream, uint64_t notes);
+
+/* The label is empty, or such as "[1]". The text is not escaped. */
 typedef void (*paragraph_fn)(const char *label, const char *text, void *data);
 
 void legend_tell(const struct legend *legend, paragraph_fn tell, void *data);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/grid.h"
 #include "cli/memory.h"
 #include "cli/text.h"
 
@@ -47,8 +46,7 @@ void plot_text(FILE *stream, double x, double y, const char *anchor, const char 
 		fputs("<title>", stream);
 		text_print_markup(stream, escaped);
 		fputs("</title>", stream);
-		memcpy(escaped + text_fitting(escaped, limit - strlen("...")), "...",
-		       sizeof("..."));
+		text_shorten(escaped, limit);
 	}
 	text_print_markup(stream, escaped);
 	fputs("</text>\n", stream);
@@ -96,12 +94,12 @@ static void draw_ticks(FILE *stream, const struct frame *frame, const struct axi
 		const double value = axis->logarithmic ? axis->low * pow(step, i) :
 							 axis->low + i * step;
 		const double pixel = axis_pixel(axis, value);
-		char text[FIGURE_TEXT_MAX];
+		char text[CELL_TEXT_MAX];
 
 		if (!(value <= axis->high + 1e-9 * fabs(axis->high)))
 			break;
 		if (value < 1e7)
-			round_for_reading(value, text);
+			cell_round(value, text);
 		else
 			snprintf(text, sizeof(text), "%g", value);
 		if (axis == &frame->x) {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/layout.h"
 #include "cli/memory.h"
 #include "cli/output/plot.h"
 
@@ -16,24 +15,24 @@
 
 struct bar {
 	char *label;
-	struct figure figure;
+	struct cell cell;
 };
 
-static double size_of(const struct figure *figure)
+static double size_of(const struct cell *cell)
 {
-	return fmax(figure->value, 0);
+	return fmax(cell->value, 0);
 }
 
 /* Takes over the label. Of too many bars, the largest stay. */
-static void add_bar(struct bars *bars, char *label, const struct figure *figure)
+static void add_bar(struct bars *bars, char *label, const struct cell *cell)
 {
 	bars->items = must_extend(bars->items, bars->count, sizeof(*bars->items));
-	bars->items[bars->count++] = (struct bar){ label, *figure };
+	bars->items[bars->count++] = (struct bar){ label, *cell };
 	if (bars->count > BARS_MAX) {
 		struct bar *least = bars->items, *end = bars->items + --bars->count;
 
 		for (struct bar *bar = bars->items; bar <= end; bar++)
-			if (size_of(&bar->figure) <= size_of(&least->figure))
+			if (size_of(&bar->cell) <= size_of(&least->cell))
 				least = bar;
 		free(least->label);
 		memmove(least, least + 1, (size_t)(end - least) * sizeof(*least));
@@ -50,13 +49,12 @@ void bars_release(struct bars *bars)
 
 static void draw_bar(FILE *stream, const struct bar *bar, double y, double largest)
 {
-	const struct figure *figure = &bar->figure;
-	const double length = largest > 0 ? BAR_LENGTH * (size_of(figure) / largest) : 0;
-	const bool exact = figure->status == PMCTL_STATUS_OK;
-	char *text = isnan(figure->value) ?
-			     must_print("%s", figure->text) :
-			     must_print("%s J%s%s", figure->text, exact ? "" : ", ",
-					exact ? "" : pmctl_status_name(figure->status));
+	const struct cell *cell = &bar->cell;
+	const double length = largest > 0 ? BAR_LENGTH * (size_of(cell) / largest) : 0;
+	const bool exact = cell->status == PMCTL_STATUS_OK;
+	char *text = isnan(cell->value) ? must_print("%s", cell->text) :
+					  must_print("%s J%s%s", cell->text, exact ? "" : ", ",
+						     exact ? "" : pmctl_status_name(cell->status));
 
 	plot_text(stream, BAR_LEFT - 8, y + 16, "end", bar->label, LABEL_CHARACTERS);
 	fprintf(stream, "<rect class=\"c0%s\" x=\"%d\" y=\"%.0f\" width=\"%.1f\" height=\"18\"/>",
@@ -71,7 +69,7 @@ static void draw_bars(const struct bars *bars, const char *title, FILE *stream)
 	double largest = 0;
 
 	for (size_t i = 0; i < bars->count; i++)
-		largest = fmax(largest, size_of(&bars->items[i].figure));
+		largest = fmax(largest, size_of(&bars->items[i].cell));
 	plot_begin(stream, title, BAR_PITCH * (int)bars->count + 2);
 	for (size_t i = 0; i < bars->count; i++)
 		draw_bar(stream, &bars->items[i], BAR_PITCH * (double)i, largest);
@@ -88,9 +86,9 @@ static bool is_energy(const struct quantity *quantity)
 
 static bool has_rows(const struct block *block, size_t quantity, enum pmctl_scope scope)
 {
-	for (size_t i = 0; i < block->place_count; i++)
-		if (block->places[i].scope == scope &&
-		    place_figure(&block->places[i], quantity, false))
+	for (size_t i = 0; i < block->subtotal_count; i++)
+		if (block->subtotals[i].scope == scope &&
+		    subtotal_cell(&block->subtotals[i], quantity, false))
 			return true;
 	return false;
 }
@@ -103,7 +101,7 @@ static size_t find_energy(const struct block *block, enum pmctl_scope scope)
 	for (size_t i = 0; i < block->quantity_count; i++) {
 		const struct quantity *quantity = &block->quantities[i];
 
-		if (!is_energy(quantity) || isnan(quantity->totals[STAT_VALUE].value) ||
+		if (!is_energy(quantity) || isnan(quantity->totals[PMCTL_STAT_VALUE].value) ||
 		    (scope != PMCTL_SCOPE_TOTAL && !has_rows(block, i, scope)))
 			continue;
 		if (found == SIZE_MAX || !strcmp(quantity->name, "Energy total"))
@@ -126,7 +124,7 @@ void energy_add_region(struct bars *regions, const struct block *block, bool sev
 		must_print("%s%s%s%s%s", block->region[0] ? block->region : "whole run",
 			   several_groups ? ", " : "", several_groups ? block->group : "",
 			   total ? "" : ": ", total ? "" : energy->name),
-		&energy->totals[STAT_VALUE]);
+		&energy->totals[PMCTL_STAT_VALUE]);
 }
 
 void energy_draw_regions(const struct bars *regions, FILE *stream)
@@ -146,17 +144,18 @@ bool energy_draw_domains(const struct block *block, bool merge, FILE *stream)
 		found = find_energy(block, scope);
 	if (found == SIZE_MAX)
 		return false;
-	for (size_t i = 0; i < block->place_count; i++) {
-		const struct place *place = &block->places[i];
+	for (size_t i = 0; i < block->subtotal_count; i++) {
+		const struct subtotal *subtotal = &block->subtotals[i];
 
-		if (place->scope == scope && place_figure(place, found, false))
-			add_bar(&bars, place_label(place, merge),
-				place_figure(place, found, false));
+		if (subtotal->scope == scope && subtotal_cell(subtotal, found, false))
+			add_bar(&bars, subtotal_label(subtotal, merge),
+				subtotal_cell(subtotal, found, false));
 	}
 	title = must_print("%s by %s%s%s%s", block->quantities[found].name,
 			   scope == PMCTL_SCOPE_CMG ? "CMG" : pmctl_scope_name(scope),
 			   block->region[0] ? " in " : "", block->region,
-			   block->places_in[scope] > PLACES_MAX ? ", on the first hosts" : "");
+			   block->subtotals_in[scope] > SUBTOTALS_MAX ? ", on the first hosts" :
+									"");
 	draw_bars(&bars, title, stream);
 	free(title);
 	bars_release(&bars);

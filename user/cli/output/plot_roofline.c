@@ -45,7 +45,7 @@ static const struct quantity *find_metric(const struct block *block,
 		const struct quantity *quantity = &block->quantities[i];
 
 		if (quantity->kind == PMCTL_ROW_METRIC && matches(quantity) &&
-		    !isnan(quantity->totals[STAT_VALUE].value))
+		    !isnan(quantity->totals[PMCTL_STAT_VALUE].value))
 			return quantity;
 	}
 	return NULL;
@@ -67,12 +67,12 @@ void roofline_add(struct roofline *roofline, const struct block *block)
 {
 	const struct quantity *rate = find_metric(block, is_flop_rate);
 	const struct quantity *intensity = find_metric(block, is_intensity);
-	const struct figure *threads = block_info(block, "threads"), *x, *y;
+	const struct cell *threads = block_info(block, "threads"), *x, *y;
 
 	if (!rate || !intensity)
 		return;
-	x = &intensity->totals[STAT_VALUE];
-	y = &rate->totals[STAT_VALUE];
+	x = &intensity->totals[PMCTL_STAT_VALUE];
+	y = &rate->totals[PMCTL_STAT_VALUE];
 	if (!can_plot(x->value) || !can_plot(y->value) || roofline->count == KERNELS_MAX) {
 		roofline->omitted++;
 		return;

@@ -10,7 +10,7 @@
 #define STEPS_MAX 1024
 #define CHARTS_MAX 4
 
-struct step {
+struct series_step {
 	double start, end;
 	double area; /* under the curve, for the part that has values */
 	double covered;
@@ -21,7 +21,7 @@ struct series {
 	size_t count;
 	size_t intervals_per_step;
 	size_t intervals_in_last;
-	struct step steps[STEPS_MAX];
+	struct series_step steps[STEPS_MAX];
 };
 
 struct chart {
@@ -40,10 +40,7 @@ struct history {
 
 static bool is_rate(const struct quantity *quantity)
 {
-	const char *per = strrchr(quantity->unit, '/');
-
-	return quantity->kind == PMCTL_ROW_METRIC &&
-	       (!strcmp(quantity->unit, "W") || (per && !strcmp(per, "/s")));
+	return quantity->kind == PMCTL_ROW_METRIC && quantity->rate;
 }
 
 static struct chart *find_chart(struct history *history, const char *unit)
@@ -74,12 +71,12 @@ static struct series *find_series(struct chart *chart, const char *label, bool h
 	return series;
 }
 
-static struct step joined(struct step a, struct step b)
+static struct series_step joined(struct series_step a, struct series_step b)
 {
-	return (struct step){ a.start, b.end, a.area + b.area, a.covered + b.covered };
+	return (struct series_step){ a.start, b.end, a.area + b.area, a.covered + b.covered };
 }
 
-static void add_step(struct series *series, struct step step)
+static void add_step(struct series *series, struct series_step step)
 {
 	if (series->intervals_in_last < series->intervals_per_step) {
 		series->steps[series->count - 1] = joined(series->steps[series->count - 1], step);
@@ -99,8 +96,8 @@ static void add_step(struct series *series, struct step step)
 static void add_rate(const struct history *history, struct chart *chart,
 		     const struct block *interval, const struct quantity *quantity, bool merge)
 {
-	const struct figure *figure = &quantity->totals[STAT_VALUE];
-	const bool has_value = !isnan(figure->value);
+	const struct cell *cell = &quantity->totals[PMCTL_STAT_VALUE];
+	const bool has_value = !isnan(cell->value);
 	const double length = has_value ? history->end - history->start : 0;
 	char rank[32] = "", *label;
 	struct series *series;
@@ -113,9 +110,9 @@ static void add_rate(const struct history *history, struct chart *chart,
 	free(label);
 	if (!series)
 		return;
-	chart->inexact |= has_value && figure->status != PMCTL_STATUS_OK;
-	add_step(series, (struct step){ history->start, history->end,
-					has_value ? figure->value * length : 0, length });
+	chart->inexact |= has_value && cell->status != PMCTL_STATUS_OK;
+	add_step(series, (struct series_step){ history->start, history->end,
+					       has_value ? cell->value * length : 0, length });
 }
 
 void history_add(struct history **where, const struct block *interval, bool merge)
@@ -148,7 +145,7 @@ static void draw_series(FILE *stream, const struct frame *frame, const struct se
 	double reached = NAN;
 
 	fprintf(stream, "<path class=\"line c%zu\" d=\"", colour);
-	for (const struct step *step = series->steps; step < series->steps + series->count;
+	for (const struct series_step *step = series->steps; step < series->steps + series->count;
 	     step++) {
 		if (step->covered <= 0)
 			continue;
@@ -171,7 +168,7 @@ static void draw_chart(const struct chart *chart, FILE *stream)
 
 	for (size_t i = 0; i < chart->count; i++) {
 		for (size_t j = 0; j < chart->series[i]->count; j++) {
-			const struct step *step = &chart->series[i]->steps[j];
+			const struct series_step *step = &chart->series[i]->steps[j];
 
 			frame.x.high = fmax(frame.x.high, step->end);
 			frame.y.low = fmin(frame.y.low, step->area / step->covered);

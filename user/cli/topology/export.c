@@ -9,7 +9,7 @@
 
 void topology_print_csv_header(bool watching)
 {
-	for (enum field field = 0; field < FIELD_COUNT; field++)
+	for (enum cpu_field field = 0; field < FIELD_COUNT; field++)
 		printf("%s%s", field ? "," : "", field_name(field));
 	puts(watching ? ",generation" : "");
 }
@@ -17,7 +17,7 @@ void topology_print_csv_header(bool watching)
 void topology_print_csv(const struct pmctl_topology *topology, bool watching)
 {
 	for (uint32_t i = 0; i < topology->cpu_count; i++) {
-		for (enum field field = 0; field < FIELD_COUNT; field++) {
+		for (enum cpu_field field = 0; field < FIELD_COUNT; field++) {
 			const int32_t value = field_value(topology->cpus[i], field);
 
 			if (field)
@@ -66,7 +66,7 @@ static struct json_object *append_object(struct json_object *array)
 }
 
 static void add_cpu_list(struct json_object *object, const struct pmctl_topology *topology,
-			 enum field field, int32_t id)
+			 enum cpu_field field, int32_t id)
 {
 	struct json_object *array = add_array(object, "cpus");
 	struct ids cpus;
@@ -83,7 +83,7 @@ static void add_cpus(struct json_object *root, const struct pmctl_topology *topo
 	for (uint32_t i = 0; i < topology->cpu_count; i++) {
 		struct json_object *object = append_object(array);
 
-		for (enum field field = 0; field < FIELD_COUNT; field++) {
+		for (enum cpu_field field = 0; field < FIELD_COUNT; field++) {
 			const int32_t value = field_value(topology->cpus[i], field);
 
 			if (field >= FIELD_ONLINE && field <= FIELD_ASSISTANT)
@@ -95,7 +95,7 @@ static void add_cpus(struct json_object *root, const struct pmctl_topology *topo
 }
 
 static void add_domains(struct json_object *root, const struct pmctl_topology *topology,
-			const char *key, enum field field)
+			const char *key, enum cpu_field field)
 {
 	struct json_object *array = add_array(root, key);
 	struct ids ids;

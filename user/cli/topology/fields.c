@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "cli/topology/topology.h"
 
-const char *field_name(enum field field)
+const char *field_name(enum cpu_field field)
 {
 	static const char *const names[FIELD_COUNT] = {
 		[FIELD_CPU] = "cpu",
@@ -22,7 +22,7 @@ const char *field_name(enum field field)
 	return names[field];
 }
 
-int32_t field_value(const struct pmctl_cpu *cpu, enum field field)
+int32_t field_value(const struct pmctl_cpu *cpu, enum cpu_field field)
 {
 	const int32_t values[FIELD_COUNT] = {
 		[FIELD_CPU] = cpu->id,
@@ -43,7 +43,7 @@ int32_t field_value(const struct pmctl_cpu *cpu, enum field field)
 	return values[field];
 }
 
-void field_select(const struct pmctl_topology *topology, enum field field, enum field where,
+void field_select(const struct pmctl_topology *topology, enum cpu_field field, enum cpu_field where,
 		  int32_t value, struct ids *ids)
 {
 	ids->count = 0;
@@ -52,7 +52,7 @@ void field_select(const struct pmctl_topology *topology, enum field field, enum 
 			ids_add(ids, field_value(topology->cpus[i], field));
 }
 
-size_t field_count(const struct pmctl_topology *topology, enum field field)
+size_t field_count(const struct pmctl_topology *topology, enum cpu_field field)
 {
 	struct ids ids;
 

@@ -7,7 +7,7 @@
 #include "cli/ids.h"
 
 /* What is known of a CPU, in the order of the CSV columns. */
-enum field {
+enum cpu_field {
 	FIELD_CPU,
 	FIELD_ONLINE,
 	FIELD_ALLOWED,
@@ -24,20 +24,18 @@ enum field {
 	FIELD_COUNT,
 };
 
-const char *field_name(enum field field);
-int32_t field_value(const struct pmctl_cpu *cpu, enum field field);
+const char *field_name(enum cpu_field field);
+int32_t field_value(const struct pmctl_cpu *cpu, enum cpu_field field);
 
 /* The values that one field has among the CPUs whose other field has that value. */
-void field_select(const struct pmctl_topology *topology, enum field field, enum field where,
+void field_select(const struct pmctl_topology *topology, enum cpu_field field, enum cpu_field where,
 		  int32_t value, struct ids *ids);
 
 /* How many values a field has among the online CPUs. */
-size_t field_count(const struct pmctl_topology *topology, enum field field);
+size_t field_count(const struct pmctl_topology *topology, enum cpu_field field);
 
 /* The packages as boxes of CPU numbers. */
 void topology_draw(const struct pmctl_topology *topology);
-
-void topology_print_table(const struct pmctl_topology *topology);
 
 /* A watch has a last column for the generation, and one line of JSON for each change. */
 void topology_print_csv_header(bool watching);
