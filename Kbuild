@@ -5,7 +5,8 @@ pmctl-y := $(addprefix kmod/,account.o batch.o device.o domain.o event.o holding
 	main.o netlink.o pmu.o policy.o quota.o set.o share.o shared.o span.o thread.o topology.o)
 
 pmctl-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"$$/\1/p' $(src)/dkms.conf)
-ccflags-y := -I$(src)/include/uapi -I$(obj)/kmod -DPMCTL_VERSION=\"$(pmctl-version)\"
+ccflags-y := -I$(src)/include/uapi -I$(src)/include -I$(obj)/kmod \
+	-DPMCTL_VERSION=\"$(pmctl-version)\"
 
 quiet_cmd_pmctl_probe = PROBE   $@
       cmd_pmctl_probe = $(CONFIG_SHELL) $< $(CC) $(filter-out -Wp%,$(c_flags)) >$@

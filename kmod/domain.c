@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which part of the machine an event counts for. */
 
-#include "a64fx.h"
+#include "shared/a64fx.h"
 #include "domain.h"
 #include "hotplug.h"
 #include "topology.h"

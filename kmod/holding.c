@@ -7,7 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "a64fx.h"
+#include "shared/a64fx.h"
 #include "holding.h"
 #include "policy.h"
 #include "quota.h"

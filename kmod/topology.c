@@ -9,7 +9,7 @@
 #include <asm/cputype.h>
 #endif
 
-#include "a64fx.h"
+#include "shared/a64fx.h"
 #include "compat.h"
 #include "hotplug.h"
 #include "topology.h"

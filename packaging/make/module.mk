@@ -4,7 +4,7 @@
 KERNELRELEASE ?= $(shell uname -r)
 KDIR ?= $(or $(KERNELDIR),/lib/modules/$(KERNELRELEASE)/build)
 
-MODULE_SOURCES := dkms.conf $(wildcard Kbuild) $(call find,include/uapi,*.h) \
+MODULE_SOURCES := dkms.conf $(wildcard Kbuild) $(call find,include/uapi include/shared,*.h) \
 	$(filter-out kmod/probes.h %.o %.ko %.mod %.mod.c %.order %.symvers,$(call find,kmod,*))
 
 # kbuild writes beside the sources, so it is given a tree of links to them. It has its own meaning

@@ -17,7 +17,7 @@ $(OBJ)/embedded.c: packaging/embed-data $(DATA_FILES) $(call stamp,DATA_FILES)
 	$(call step,GEN)
 	$(Q)$< user/data >$@
 
-$(OBJ)/embedded.o: $(OBJ)/embedded.c user/lib/data_embedded.h $(call stamp,COMPILE_SETTINGS)
+$(OBJ)/embedded.o: $(OBJ)/embedded.c user/lib/base/data_embedded.h $(call stamp,COMPILE_SETTINGS)
 	$(call step,CC)
 	$(Q)$(COMPILE) -c -o $@ $<
 

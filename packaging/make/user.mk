@@ -4,11 +4,13 @@
 objects = $(patsubst %.c,$(OBJ)/%.o,$(1))
 
 # Of the two ways to reach the data files, a build has one.
-DATA_UNUSED := user/lib/data_$(if $(STATIC),installed,embedded).c
+DATA_UNUSED := user/lib/base/data_$(if $(STATIC),installed,embedded).c
 
 COMMON_OBJS := $(call objects,$(call find,user/common,*.c))
-COUNTER_OBJS := $(call objects,$(call find,user/counter,*.c))
-LIB_OBJS := $(COMMON_OBJS) $(call objects,$(filter-out $(DATA_UNUSED),$(call find,user/lib,*.c)))
+# What the markers and the library share. Of user/common, markers need only the CPU masks.
+COUNTER_OBJS := $(call objects,user/common/cpumask.c $(call find,user/counter user/shm,*.c))
+LIB_OBJS := $(filter-out $(COUNTER_OBJS),$(COMMON_OBJS)) \
+	$(call objects,$(filter-out $(DATA_UNUSED),$(call find,user/lib,*.c)))
 MARKER_OBJS := $(call objects,$(call find,user/marker,*.c))
 LIKWID_OBJS := $(call objects,$(call find,user/likwid,*.c))
 CLI_OBJS := $(call objects,$(call find,user/cli,*.c))
@@ -23,7 +25,7 @@ SYSTEM_LIBS := -pthread -lm -ldl -lrt
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wvla -Wformat=2 -Wno-format-nonliteral \
 	-Wmissing-prototypes -Wstrict-prototypes -Wpointer-arith
 BASE_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DPMCTL_VERSION='"$(VERSION)"' \
-	-Iinclude -Iinclude/uapi -Iinclude/likwid -Iuser -I. $(PACKAGE_CFLAGS) $(SYSROOT_CPPFLAGS)
+	-Iinclude -Iinclude/uapi -Iinclude/likwid -Iuser $(PACKAGE_CFLAGS) $(SYSROOT_CPPFLAGS)
 FEATURES := $(if $(STATIC),-DPMCTL_STATIC -ffunction-sections -fno-lto) \
 	$(if $(WITHOUT_LIBNL),-DPMCTL_WITHOUT_LIBNL)
 SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
@@ -36,6 +38,8 @@ LINK = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(SYSROOT_LDFLAGS) -Wl,--as-needed $(LD
 # Flags for one directory. A marker's cost is counted in instructions, and objcopy cannot hide the
 # symbols of LTO objects.
 CFLAGS_user/counter := -fno-plt -fno-lto
+CFLAGS_user/common := $(CFLAGS_user/counter)
+CFLAGS_user/shm := $(CFLAGS_user/counter)
 CFLAGS_user/marker := -fno-plt -fno-lto -ftls-model=initial-exec
 CFLAGS_user/likwid := $(CFLAGS_user/marker)
 CFLAGS_user/examples := -fopenmp

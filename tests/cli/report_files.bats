@@ -160,7 +160,7 @@ ALL_ROWS='(.intervals[]?.rows[], .rows[])'
 }
 
 @test "the manual lists every note code, and no other" {
-	sed -n 's/^\tX([A-Z_]*, "\([^"]*\)".*/\1/p' "$ROOT/user/counter/cause.h" | sort >codes
+	sed -n 's/^\tX([A-Z_]*, "\([^"]*\)".*/\1/p' "$ROOT/user/counter/note.h" | sort >codes
 	sed -n '/^## Note codes/,/^## [^N]/s/^| `\([^`]*\)`.*/\1/p' "$ROOT/docs/formats.md" | sort >listed
 	[ "$(wc -l <codes)" -gt 30 ]
 	diff codes listed

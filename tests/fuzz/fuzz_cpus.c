@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 
 #define CPUS 64
 
@@ -36,13 +36,13 @@ static void check_expression(const char *text, bool a64fx)
 {
 	struct topology_cpu machine_cpus[CPUS];
 	struct topology topology;
-	struct pmctl ctx = { .topology = &topology };
+	struct host host = { .topology = &topology };
 	int32_t *cpus;
 	int count;
 
 	make_machine(&topology, machine_cpus, a64fx);
-	count = pmctl_parse_cpus(&ctx, text, &cpus);
-	if (count <= 0 && (count != -EINVAL || !strstr(ctx.error, "CPUs are 1,4-20,32-50")))
+	count = topology_parse_cpus(&host, text, &cpus);
+	if (count <= 0 && (count != -EINVAL || !strstr(host.diag.message, "CPUs are 1,4-20,32-50")))
 		abort();
 	for (int i = 0; i < count; i++)
 		if (!cpumask_has(&topology.allowed, cpus[i]))

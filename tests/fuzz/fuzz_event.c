@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/event.h"
+#include "lib/event/event.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (event_resolve(contexts[i], name, label, &event))
 			continue;
 		/* An event that cannot be counted says why. */
-		if (!event.name[0] || !(event.scale > 0) || (!event.source_count && !event.causes))
+		if (!event.name[0] || !(event.scale > 0) || (!event.instance_count && !event.notes))
 			abort();
 		event_release(&event);
 	}

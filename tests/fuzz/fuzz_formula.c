@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "counter/counter.h"
-#include "lib/formula.h"
+#include "lib/group/formula.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

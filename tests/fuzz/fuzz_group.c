@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/formula.h"
+#include "lib/api/context.h"
+#include "lib/group/formula.h"
 #include "lib/group/parse.h"
 
 #define ORIGIN "fuzz.txt"
@@ -36,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!group || pmctl_open(&ctx))
 		abort();
-	if (group_parse(ctx, group, (const char *)data, size) == 0)
+	if (group_parse(&ctx->catalog, group, (const char *)data, size) == 0)
 		check_metrics(group);
 	else if (strncmp(pmctl_error(ctx), ORIGIN ":", strlen(ORIGIN ":")) != 0)
 		abort();

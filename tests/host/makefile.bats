@@ -24,13 +24,13 @@ tally() {
 }
 
 @test "an object is rebuilt after a change of flags or of a header, and not otherwise" {
-	local object=build/obj/user/counter/cpumask.o
+	local object=build/obj/user/common/cpumask.o
 
 	[[ $(make $object) == *CC* ]]
 	[[ $(make $object) != *CC* ]]
 	[[ $(make $object V=1 "CPPFLAGS=-DNAME='\"a b\"'") == *"-DNAME='\"a b\"'"* ]]
 	[[ $(make $object) == *CC* ]]
-	touch -r $object -d '+1 second' user/counter/cpumask.h
+	touch -r $object -d '+1 second' user/common/cpumask.h
 	[[ $(make $object) == *CC* ]]
 }
 

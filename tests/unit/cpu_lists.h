@@ -3,7 +3,7 @@
 #ifndef PMCTL_TESTS_CPU_LISTS_H
 #define PMCTL_TESTS_CPU_LISTS_H
 
-#include "counter/cpumask.h"
+#include "common/cpumask.h"
 
 static inline struct cpumask mask_of(const char *list)
 {

@@ -4,7 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lib/catalog/catalog.h"
+#include "lib/api/context.h"
+#include "lib/event/catalog.h"
 
 void fake_pmu(struct fake_tree *tree, const char *name, const char *files)
 {
@@ -60,7 +61,7 @@ const struct event *resolved_with(struct fake_tree *tree, const char *name, cons
 	static struct event event;
 
 	event_release(&event);
-	if (event_resolve(tree->ctx, name, label, &event))
+	if (event_resolve(&tree->ctx->catalog, name, label, &event))
 		fail_msg("%s: %s", name, pmctl_error(tree->ctx));
 	return &event;
 }
@@ -69,30 +70,30 @@ void assert_refused(struct fake_tree *tree, const char *name, int error, const c
 {
 	struct event event;
 
-	assert_int_equal(-event_resolve(tree->ctx, name, NULL, &event), error);
+	assert_int_equal(-event_resolve(&tree->ctx->catalog, name, NULL, &event), error);
 	if (!strstr(pmctl_error(tree->ctx), text))
 		fail_msg("%s: \"%s\" lacks \"%s\"", name, pmctl_error(tree->ctx), text);
 }
 
 void assert_unsupported(const struct event *event, uint64_t cause, const char *text)
 {
-	assert_int_equal(event->source_count, 0);
-	assert_int_equal(event->causes, cause);
+	assert_int_equal(event->instance_count, 0);
+	assert_int_equal(event->notes, cause);
 	if (!event->detail || !strstr(event->detail, text))
 		fail_msg("%s: \"%s\" lacks \"%s\"", event->name, event->detail, text);
 }
 
-void assert_sources(const struct event *event, const char *expected)
+void assert_instances(const struct event *event, const char *expected)
 {
 	char actual[2048] = "";
 
-	for (uint32_t i = 0; i < event->source_count; i++) {
-		const struct source *source = &event->sources[i];
+	for (uint32_t i = 0; i < event->instance_count; i++) {
+		const struct pmu_instance *instance = &event->instances[i];
 		char word[256], cpus[128];
 
-		snprintf(word, sizeof(word), "%s:%" PRIx64 "@%d[%s]", source->encoding.pmu,
-			 source->encoding.config[0], source->id,
-			 cpumask_format(&source->cpus, cpus, sizeof(cpus)));
+		snprintf(word, sizeof(word), "%s:%" PRIx64 "@%d[%s]", instance->encoding.pmu,
+			 instance->encoding.config[0], instance->id,
+			 cpumask_format(&instance->cpus, cpus, sizeof(cpus)));
 		append_word(actual, sizeof(actual), " ", word);
 	}
 	assert_string_equal(actual, expected);

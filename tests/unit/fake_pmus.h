@@ -12,7 +12,7 @@
 /* clang-format on */
 
 #include "fake_tree.h"
-#include "lib/catalog/pmu.h"
+#include "lib/event/pmu.h"
 
 #define CATALOG_TEST(test) \
 	cmocka_unit_test_setup_teardown(test, fake_tree_setup, fake_tree_teardown)
@@ -43,10 +43,10 @@ static inline const struct event *resolved(struct fake_tree *tree, const char *n
 /* Resolving fails with this errno, and a message that holds this text. */
 void assert_refused(struct fake_tree *tree, const char *name, int error, const char *text);
 
-/* The event has no source, for this cause alone, and a detail that holds this text. */
+/* The event has no instance, for this cause alone, and a detail that holds this text. */
 void assert_unsupported(const struct event *event, uint64_t cause, const char *text);
 
-/* expected has a word "PMU:CONFIG@ID[CPUS]" for each source, with CONFIG in hexadecimal. */
-void assert_sources(const struct event *event, const char *expected);
+/* expected has a word "PMU:CONFIG@ID[CPUS]" for each instance, with CONFIG in hexadecimal. */
+void assert_instances(const struct event *event, const char *expected);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "lib/context.h"
+#include "lib/api/context.h"
 
 struct fake_tree {
 	char root[256];

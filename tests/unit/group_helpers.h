@@ -3,7 +3,7 @@
 #ifndef PMCTL_TESTS_GROUP_HELPERS_H
 #define PMCTL_TESTS_GROUP_HELPERS_H
 
-#include "lib/formula.h"
+#include "lib/group/formula.h"
 #include "lib/group/parse.h"
 
 /* The group of a file called g.txt, unresolved; or NULL, with the context's error set. */

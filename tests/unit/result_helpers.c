@@ -57,9 +57,9 @@ void scene_use_group(struct scene *scene, const char *text)
 		struct event *event = &scene->group->events[i].event;
 
 		event->scale = 1;
-		event->source_count = 1;
-		event->sources = calloc(2, sizeof(*event->sources));
-		assert_non_null(event->sources);
+		event->instance_count = 1;
+		event->instances = calloc(2, sizeof(*event->instances));
+		assert_non_null(event->instances);
 	}
 }
 
@@ -75,7 +75,8 @@ struct pmctl_result *scene_result(struct scene *scene, const char *host, int32_t
 	};
 	struct pmctl_result *result;
 
-	assert_int_equal(result_new(scene->tree->ctx, &origin, &scene->group, 1, &result), 0);
+	assert_int_equal(result_new(&scene->tree->ctx->host, &origin, &scene->group, 1, &result),
+			 0);
 	return result;
 }
 
@@ -136,12 +137,12 @@ struct reading counted(uint32_t event, enum pmctl_scope scope, int32_t id, uint6
 }
 
 struct reading refused(uint32_t event, enum pmctl_scope scope, int32_t id, enum pmctl_status status,
-		       uint64_t causes)
+		       note_set notes)
 {
 	struct reading reading = counted(event, scope, id, 0);
 
 	reading.status = status;
-	reading.causes = causes;
+	reading.notes = notes;
 	return reading;
 }
 

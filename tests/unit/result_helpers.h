@@ -4,7 +4,7 @@
 #define PMCTL_TESTS_RESULT_HELPERS_H
 
 #include "fake_tree.h"
-#include "lib/result.h"
+#include "lib/result/result.h"
 
 #define SECOND NSEC_PER_SEC
 #define SCENE_FILES_MAX 16
@@ -38,7 +38,7 @@ int scene_load(struct scene *scene, struct pmctl_result **result);
 /* Counted all the time. A thread's or a CPU's id is also its CPU; a CMG has 12 of them. */
 struct reading counted(uint32_t event, enum pmctl_scope scope, int32_t id, uint64_t count);
 struct reading refused(uint32_t event, enum pmctl_scope scope, int32_t id, enum pmctl_status status,
-		       uint64_t causes);
+		       note_set notes);
 struct reading share_of(struct reading reading, uint64_t view);
 
 void add_readings(struct pmctl_result *result, struct section section, struct reading *readings,

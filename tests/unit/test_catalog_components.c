@@ -2,12 +2,15 @@
 /* What is not asked for is never initialised. A huge stand-in takes the place of libpfm4. */
 #include <errno.h>
 #include <stdlib.h>
+#include <errno.h>
 #include <string.h>
 
 #include "fake_pmus.h"
-#include "lib/catalog/library.h"
-#include "lib/catalog/pfm_abi.h"
-#include "lib/plan.h"
+#include "lib/api/context.h"
+#include "lib/base/library.h"
+#include "lib/event/pfm_abi.h"
+#include "lib/session/probe.h"
+#include "lib/session/session.h"
 
 #define HUGE_COUNT 500000
 #define CORE_PMU 1
@@ -90,14 +93,22 @@ bool library_load(const char *file, const struct library_symbol *symbols, size_t
 	return strstr(file, "pfm");
 }
 
+/* Keeps the library's sessions, which need its event_probe(), out of this program. */
+int session_new(struct catalog *catalog, struct pmctl_session **session)
+{
+	(void)catalog;
+	(void)session;
+	return -ENOSYS;
+}
+
 /* Replaces the library's: an ordinary user, who may count threads but nothing shared. */
-enum pmctl_status event_probe(struct pmctl *ctx, const struct event *event, uint64_t *causes)
+enum pmctl_status event_probe(struct host *host, const struct event *event, note_set *notes)
 {
 	const bool shared = event->scope != PMCTL_SCOPE_THREAD;
 
-	(void)ctx;
+	(void)host;
 	probes++;
-	*causes = shared ? BECAUSE(PARANOID) : 0;
+	*notes = shared ? NOTE(PARANOID) : 0;
 	return shared ? PMCTL_STATUS_DENIED : PMCTL_STATUS_OK;
 }
 
@@ -140,7 +151,7 @@ static void test_a64fx_energy_loads_no_library(void **state)
 	struct fake_tree *tree = start(state, fake_fx700);
 	struct group *group;
 
-	assert_int_equal(group_load(tree->ctx, "ENERGY", &group), 0);
+	assert_int_equal(group_load(&tree->ctx->catalog, "ENERGY", &group), 0);
 	group_free(group);
 	assert_string_equal(loaded, "");
 }
@@ -153,7 +164,7 @@ static void test_a_huge_component_is_left_alone_when_another_is_listed(void **st
 	assert_listed(tree, NULL, 10, "cgroup-switches|software|thread||ok|");
 	assert_listed(tree, "no-such-event", 0, "");
 	assert_string_equal(loaded, "");
-	assert_null(tree->ctx->catalog->pmus);
+	assert_null(tree->ctx->catalog.pmus);
 }
 
 static void test_a_plain_listing_neither_loads_libpfm4_nor_opens_every_code(void **state)
@@ -207,7 +218,7 @@ static void test_switched_off_components_are_not_initialised(void **state)
 	setenv("PMCTL_DISABLE_COMPONENTS", " NVML, pfm,", 1);
 	assert_string_equal(pmctl_disabled_components(tree->ctx), "pfm,nvml");
 	unsetenv("PMCTL_DISABLE_COMPONENTS");
-	assert_unsupported(resolved(tree, "GPU_ENERGY"), BECAUSE(DISABLED), "nvml");
+	assert_unsupported(resolved(tree, "GPU_ENERGY"), NOTE(DISABLED), "nvml");
 	assert_refused(tree, "huge::EVENT", ENOENT, "PMCTL_DISABLE_COMPONENTS");
 	assert_listed(tree, "GPU", 1,
 		      "PWR_PP1_ENERGY|energy|package|J|unsupported|no-energy-counter");
@@ -215,9 +226,9 @@ static void test_switched_off_components_are_not_initialised(void **state)
 
 	assert_int_equal(pmctl_disable_components(tree->ctx, "cpu,uncore"), 0);
 	assert_string_equal(pmctl_disabled_components(tree->ctx), "cpu,uncore,pfm,nvml");
-	assert_unsupported(resolved(tree, "EA_L2"), BECAUSE(DISABLED), "cpu");
-	assert_unsupported(resolved(tree, "r3e0"), BECAUSE(DISABLED), "cpu");
-	assert_unsupported(resolved(tree, "msr/tsc/"), BECAUSE(DISABLED), "uncore");
+	assert_unsupported(resolved(tree, "EA_L2"), NOTE(DISABLED), "cpu");
+	assert_unsupported(resolved(tree, "r3e0"), NOTE(DISABLED), "cpu");
+	assert_unsupported(resolved(tree, "msr/tsc/"), NOTE(DISABLED), "uncore");
 }
 
 static void test_an_unknown_component_is_an_error(void **state)
@@ -240,11 +251,11 @@ static void test_libpfm4_uncore_names_cover_every_box_unless_they_name_one(void 
 
 	fake_imc(tree, 0, "0,4");
 	fake_imc(tree, 1, "0,4");
-	assert_int_equal(resolved(tree, "UNC_M_ACT:ALL")->source_count, 4);
-	assert_sources(resolved(tree, "imc1::UNC_M_ACT:ALL"),
-		       "uncore_imc_1:b01@0[0-3] uncore_imc_1:b01@1[4-7]");
-	assert_sources(resolved_with(tree, "ACT_ALL", "MBOX0C2"),
-		       "uncore_imc_0:b01@0[0-3] uncore_imc_0:b01@1[4-7]");
+	assert_int_equal(resolved(tree, "UNC_M_ACT:ALL")->instance_count, 4);
+	assert_instances(resolved(tree, "imc1::UNC_M_ACT:ALL"),
+			 "uncore_imc_1:b01@0[0-3] uncore_imc_1:b01@1[4-7]");
+	assert_instances(resolved_with(tree, "ACT_ALL", "MBOX0C2"),
+			 "uncore_imc_0:b01@0[0-3] uncore_imc_0:b01@1[4-7]");
 	assert_refused(tree, "MASKED", EINVAL, "missing unit mask");
 	assert_string_equal(loaded, "libpfm.so.4");
 }

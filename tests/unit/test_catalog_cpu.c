@@ -6,16 +6,17 @@
 #include <string.h>
 
 #include "fake_pmus.h"
-#include "kmod/a64fx.h"
-#include "lib/catalog/catalog.h"
-#include "lib/plan.h"
+#include "shared/a64fx.h"
+#include "lib/api/context.h"
+#include "lib/event/catalog.h"
+#include "lib/plan/plan.h"
 
 static void assert_model(struct fake_tree *tree, const char *name)
 {
 	const struct cpu_model *model;
 	size_t last = 0;
 
-	assert_int_equal(catalog_model(tree->ctx, &model), 0);
+	assert_int_equal(catalog_model(&tree->ctx->catalog, &model), 0);
 	assert_string_equal(model->name, name);
 	while (model->group_directories[last + 1])
 		last++;
@@ -74,7 +75,7 @@ static void test_another_cpu_is_chosen_by_any_of_its_names(void **state)
 
 	assert_int_equal(pmctl_set_cpu(tree->ctx, "a64fx"), 0);
 	assert_true(resolved(tree, "EA_L2")->scale == 32);
-	assert_sources(resolved(tree, "EA_L2"), "cpu:3e0@-1[]");
+	assert_instances(resolved(tree, "EA_L2"), "cpu:3e0@-1[]");
 	assert_int_equal(pmctl_set_cpu(fake_tree_reopen(tree), "a64fx-24"), 0);
 	assert_true(resolved(tree, "EA_L2")->scale == 36);
 }
@@ -86,15 +87,15 @@ static void test_a64fx_table_agrees_with_the_module(void **state)
 
 	fake_fx700(tree);
 	resolved(tree, "cycles");
-	for (uint32_t i = 0; i < tree->ctx->catalog->table->count; i++) {
-		const struct table_row *row = &tree->ctx->catalog->table->rows[i];
+	for (uint32_t i = 0; i < tree->ctx->catalog.table->count; i++) {
+		const struct table_row *row = &tree->ctx->catalog.table->rows[i];
 		const struct event *event;
 		uint64_t code;
 
 		if (strcmp(row->pmu, "cpu"))
 			continue;
 		event = resolved(tree, row->name);
-		code = event->sources[0].encoding.config[0];
+		code = event->instances[0].encoding.config[0];
 		assert_int_equal(event->scope == PMCTL_SCOPE_CMG, a64fx_is_cmg_event(code));
 		assert_int_equal(event->unit[0] ? event->scale : 0, a64fx_nanojoules(code, 48));
 		events++;
@@ -127,7 +128,8 @@ static void test_energy_units_follow_the_part_and_not_the_job(void **state)
 	setenv("PMCTL_A64FX_CORES", "24", 1);
 	assert_nanojoules(tree, 9, 36);
 	setenv("PMCTL_A64FX_CORES", "12", 1);
-	assert_int_equal(event_resolve(fake_tree_reopen(tree), "EA_L2", NULL, &event), -EINVAL);
+	assert_int_equal(event_resolve(&fake_tree_reopen(tree)->catalog, "EA_L2", NULL, &event),
+			 -EINVAL);
 	unsetenv("PMCTL_A64FX_CORES");
 	fake_a64fx(tree, FAKE_A64FX_24);
 	assert_nanojoules(tree, 9, 36);
@@ -152,17 +154,17 @@ static void test_a_cmg_code_has_that_scope_however_it_is_written(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		const struct event *event = resolved(*state, names[i]);
 
-		assert_sources(event, "armv8_pmuv3_0:3e0@-1[0-47]");
+		assert_instances(event, "armv8_pmuv3_0:3e0@-1[0-47]");
 		assert_int_equal(event->scope, PMCTL_SCOPE_CMG);
 		assert_int_equal(event->mode, MODE_ALL);
-		assert_int_equal(event->causes, BECAUSE(NO_TOFU));
-		assert_int_equal(event->sources[0].slots, 1);
+		assert_int_equal(event->notes, NOTE(NO_TOFU));
+		assert_int_equal(event->instances[0].slots, 1);
 		assert_true(event->scale == 32);
 	}
 	assert_int_equal(resolved(*state, "r300")->scope, PMCTL_SCOPE_THREAD);
 	assert_true(resolved(*state, "r1e0")->counts_when_idle);
 	assert_string_equal(resolved(*state, "EA_L2:CONFIG=0x300")->unit, "");
-	assert_int_equal(resolved(*state, "cpu/event=8,long/")->sources[0].slots, 2);
+	assert_int_equal(resolved(*state, "cpu/event=8,long/")->instances[0].slots, 2);
 	assert_refused(*state, "r103e0", EINVAL, "16 bits");
 	assert_refused(*state, "cpu/config=0x103e0/", EINVAL, "16 bits");
 	assert_refused(*state, "cpu/event=0x103e0/", EINVAL, "does not fit");
@@ -172,17 +174,17 @@ static void test_the_pmu_may_have_the_name_that_a_device_tree_gives(void **state
 {
 	fake_a64fx(*state, FAKE_FX700);
 	fake_pmu(*state, "armv8_pmuv3", "type=6 cpus=0-47 format/event=config:0-15");
-	assert_sources(resolved(*state, "INST_RETIRED"), "armv8_pmuv3:8@-1[0-47]");
-	assert_sources(resolved(*state, "armv8_pmuv3_0/event=8/"), "armv8_pmuv3:8@-1[0-47]");
-	assert_unsupported(resolved(*state, "armv8_pmuv3_1/event=8/"), BECAUSE(NO_PMU),
+	assert_instances(resolved(*state, "INST_RETIRED"), "armv8_pmuv3:8@-1[0-47]");
+	assert_instances(resolved(*state, "armv8_pmuv3_0/event=8/"), "armv8_pmuv3:8@-1[0-47]");
+	assert_unsupported(resolved(*state, "armv8_pmuv3_1/event=8/"), NOTE(NO_PMU),
 			   "the cores' is armv8_pmuv3");
 }
 
 static void test_branches_has_a_code_that_the_a64fx_counts(void **state)
 {
 	fake_fx700(*state);
-	assert_sources(resolved(*state, "branches"), "armv8_pmuv3_0:12@-1[0-47]");
-	assert_sources(resolved(*state, "cycles"), "hardware:0@-1[0-47]");
+	assert_instances(resolved(*state, "branches"), "armv8_pmuv3_0:12@-1[0-47]");
+	assert_instances(resolved(*state, "cycles"), "hardware:0@-1[0-47]");
 }
 
 static void test_names_come_back_in_the_catalogs_spelling(void **state)
@@ -224,15 +226,17 @@ static void test_modes(void **state)
 static void test_x86_fields_land_in_their_bits(void **state)
 {
 	fake_icelake(*state);
-	assert_sources(resolved(*state, "CYCLE_ACTIVITY.STALLS_L1D_MISS"), "cpu:c000ca3@-1[0-7]");
-	assert_sources(resolved(*state, "cpu/event=0xa3,umask=12,cmask=12,inv/"),
-		       "cpu:c800ca3@-1[0-7]");
-	assert_int_equal(resolved(*state, "cpu/ldlat=9,mem-loads/")->sources[0].encoding.config[1],
+	assert_instances(resolved(*state, "CYCLE_ACTIVITY.STALLS_L1D_MISS"), "cpu:c000ca3@-1[0-7]");
+	assert_instances(resolved(*state, "cpu/event=0xa3,umask=12,cmask=12,inv/"),
+			 "cpu:c800ca3@-1[0-7]");
+	assert_int_equal(resolved(*state, "cpu/ldlat=9,mem-loads/")
+				 ->instances[0]
+				 .encoding.config[1],
 			 9);
 	assert_int_equal(pmctl_set_cpu(fake_tree_reopen(*state), "zen4"), 0);
-	assert_sources(resolved(*state, "CPU_CLOCKS_UNHALTED_P0"), "cpu:100000120@-1[]");
-	assert_int_equal(resolved(*state, "RETIRED_SSE_AVX_FLOPS_ALL")->sources[0].slots, 2);
-	assert_int_equal(resolved(*state, "r1f03")->sources[0].slots, 2);
+	assert_instances(resolved(*state, "CPU_CLOCKS_UNHALTED_P0"), "cpu:100000120@-1[]");
+	assert_int_equal(resolved(*state, "RETIRED_SSE_AVX_FLOPS_ALL")->instances[0].slots, 2);
+	assert_int_equal(resolved(*state, "r1f03")->instances[0].slots, 2);
 }
 
 static void test_counter_options_are_applied_or_refused(void **state)
@@ -240,17 +244,17 @@ static void test_counter_options_are_applied_or_refused(void **state)
 	struct event event;
 
 	fake_icelake(*state);
-	assert_sources(resolved_with(*state, "UOPS_ISSUED_ANY", "PMC3:EDGEDETECT:THRESHOLD=0x2"),
-		       "cpu:204010e@-1[0-7]");
+	assert_instances(resolved_with(*state, "UOPS_ISSUED_ANY", "PMC3:EDGEDETECT:THRESHOLD=0x2"),
+			 "cpu:204010e@-1[0-7]");
 	assert_unsupported(resolved_with(*state, "UOPS_ISSUED_ANY", "PMC0:ANYTHREAD"),
-			   BECAUSE(NO_EVENT), "ANYTHREAD");
+			   NOTE(NO_EVENT), "ANYTHREAD");
 	assert_unsupported(resolved_with(*state, "UOPS_ISSUED_ANY", "PMC0:MATCH0=0x81"),
-			   BECAUSE(NO_EVENT), "MATCH0");
+			   NOTE(NO_EVENT), "MATCH0");
 	assert_unsupported(resolved_with(*state, "UOPS_ISSUED_ANY", "PMC0:THRESHOLD=256"),
-			   BECAUSE(NO_EVENT), "too large");
-	assert_unsupported(resolved_with(*state, "page-faults", "X:INVERT"), BECAUSE(NO_EVENT),
+			   NOTE(NO_EVENT), "too large");
+	assert_unsupported(resolved_with(*state, "page-faults", "X:INVERT"), NOTE(NO_EVENT),
 			   "INVERT");
-	assert_int_equal(event_resolve(((struct fake_tree *)*state)->ctx, "cycles",
+	assert_int_equal(event_resolve(&((struct fake_tree *)*state)->ctx->catalog, "cycles",
 				       "PMC0:EDGEDETCT", &event),
 			 -EINVAL);
 }
@@ -260,7 +264,7 @@ static bool fits(struct fake_tree *tree, const char *events)
 	struct group *group;
 	bool result;
 
-	assert_int_equal(group_from_events(tree->ctx, events, &group), 0);
+	assert_int_equal(group_from_events(&tree->ctx->catalog, events, &group), 0);
 	result = plan_fits(group);
 	group_free(group);
 	return result;
@@ -280,26 +284,28 @@ static void test_counters_are_as_many_as_the_chip_has(void **state)
 	for (skylake.threads = 1; skylake.threads <= 2; skylake.threads++) {
 		fake_x86(*state, &skylake);
 		fake_tree_reopen(*state);
-		assert_int_equal(resolved(*state, "r1")->sources[0].counters, 8 / skylake.threads);
+		assert_int_equal(resolved(*state, "r1")->instances[0].counters,
+				 8 / skylake.threads);
 	}
 }
 
-static void test_each_kind_of_x86_core_is_a_source(void **state)
+static void test_each_kind_of_x86_core_is_a_instance(void **state)
 {
 	fake_x86(*state, &(struct fake_x86){ .family = 6, .model = 0x97, .cores = 8 });
 	fake_x86_core_pmu(*state, "cpu_core", 4);
 	fake_x86_core_pmu(*state, "cpu_atom", 10);
 	fake_pmu(*state, "cpu_core", "cpus=0-3");
 	fake_pmu(*state, "cpu_atom", "cpus=4-7");
-	assert_sources(resolved(*state, "instructions"), "cpu_atom:c0@-1[4-7] cpu_core:c0@-1[0-3]");
-	assert_sources(resolved(*state, "cycles"), "cpu_atom:3c@-1[4-7] cpu_core:3c@-1[0-3]");
-	assert_sources(resolved(*state, "rc4"), "cpu_atom:c4@-1[4-7] cpu_core:c4@-1[0-3]");
-	assert_sources(resolved(*state, "LLC-loads"),
-		       "hw_cache:a00000002@-1[4-7] hw_cache:400000002@-1[0-3]");
-	assert_sources(resolved(*state, "cpu_atom/instructions/"), "cpu_atom:c0@-1[4-7]");
+	assert_instances(resolved(*state, "instructions"),
+			 "cpu_atom:c0@-1[4-7] cpu_core:c0@-1[0-3]");
+	assert_instances(resolved(*state, "cycles"), "cpu_atom:3c@-1[4-7] cpu_core:3c@-1[0-3]");
+	assert_instances(resolved(*state, "rc4"), "cpu_atom:c4@-1[4-7] cpu_core:c4@-1[0-3]");
+	assert_instances(resolved(*state, "LLC-loads"),
+			 "hw_cache:a00000002@-1[4-7] hw_cache:400000002@-1[0-3]");
+	assert_instances(resolved(*state, "cpu_atom/instructions/"), "cpu_atom:c0@-1[4-7]");
 }
 
-static void test_each_kind_of_arm_core_is_a_source(void **state)
+static void test_each_kind_of_arm_core_is_a_instance(void **state)
 {
 	fake_fx700(*state);
 	fake_write(*state, "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd03",
@@ -309,22 +315,22 @@ static void test_each_kind_of_arm_core_is_a_source(void **state)
 		 "type=8 cpus=0-23 format/event=config:0-15 events/l2d_cache=event=0x0016");
 	fake_pmu(*state, "armv8_cortex_a72",
 		 "type=9 cpus=24-47 format/event=config:0-15 events/l2d_cache=event=0x0016");
-	assert_sources(resolved(*state, "instructions"),
-		       "armv8_cortex_a53:8@-1[0-23] armv8_cortex_a72:8@-1[24-47]");
-	assert_sources(resolved(*state, "L2D_CACHE"),
-		       "armv8_cortex_a53:16@-1[0-23] armv8_cortex_a72:16@-1[24-47]");
+	assert_instances(resolved(*state, "instructions"),
+			 "armv8_cortex_a53:8@-1[0-23] armv8_cortex_a72:8@-1[24-47]");
+	assert_instances(resolved(*state, "L2D_CACHE"),
+			 "armv8_cortex_a53:16@-1[0-23] armv8_cortex_a72:16@-1[24-47]");
 	assert_int_equal(resolved(*state, "r3e0")->scope, PMCTL_SCOPE_THREAD);
 }
 
-static void test_without_a_pmu_only_software_has_sources(void **state)
+static void test_without_a_pmu_only_software_has_instances(void **state)
 {
 	static const char *const names[] = { "EA_L2", "cycles", "r3e0", "cpu/event=1/" };
 
 	fake_a64fx(*state, FAKE_FX700);
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		assert_unsupported(resolved(*state, names[i]), BECAUSE(NO_PMU), "no PMU");
+		assert_unsupported(resolved(*state, names[i]), NOTE(NO_PMU), "no PMU");
 	assert_int_equal(resolved(*state, "r3e0")->scope, PMCTL_SCOPE_CMG);
-	assert_sources(resolved(*state, "page-faults"), "software:2@-1[0-47]");
+	assert_instances(resolved(*state, "page-faults"), "software:2@-1[0-47]");
 	assert_string_equal(resolved(*state, "task-clock")->unit, "ns");
 }
 
@@ -369,9 +375,9 @@ int main(void)
 		CATALOG_TEST(test_x86_fields_land_in_their_bits),
 		CATALOG_TEST(test_counter_options_are_applied_or_refused),
 		CATALOG_TEST(test_counters_are_as_many_as_the_chip_has),
-		CATALOG_TEST(test_each_kind_of_x86_core_is_a_source),
-		CATALOG_TEST(test_each_kind_of_arm_core_is_a_source),
-		CATALOG_TEST(test_without_a_pmu_only_software_has_sources),
+		CATALOG_TEST(test_each_kind_of_x86_core_is_a_instance),
+		CATALOG_TEST(test_each_kind_of_arm_core_is_a_instance),
+		CATALOG_TEST(test_without_a_pmu_only_software_has_instances),
 		CATALOG_TEST(test_bad_names_are_explained),
 	};
 

@@ -10,7 +10,7 @@
 
 #include "cpu_lists.h"
 #include "fake_tree.h"
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 #include "lib/topology/files.h"
 
 #define TEXT_MAX 1024

@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "counter/cpumask.h"
+#include "common/cpumask.h"
 #include "cpu_lists.h"
 
 static void lists_come_back_in_canonical_form(void **state)

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "lib/data.h"
+#include "lib/base/data.h"
 
 struct walk {
 	const char *directory;
@@ -22,10 +22,10 @@ struct walk {
 	int files;
 };
 
-static int compare_with_source(const char *name, void *data)
+static int compare_with_instance(const char *name, void *data)
 {
 	struct walk *walk = data;
-	char path[PATH_MAX], source[2 * PATH_MAX];
+	char path[PATH_MAX], instance[2 * PATH_MAX];
 	struct walk below = { .directory = path };
 	struct stat status;
 	char *text;
@@ -33,10 +33,10 @@ static int compare_with_source(const char *name, void *data)
 	assert_true(strcmp(walk->previous, name) < 0);
 	snprintf(walk->previous, sizeof(walk->previous), "%s", name);
 	snprintf(path, sizeof(path), "%s/%s", walk->directory, name);
-	snprintf(source, sizeof(source), "user/data/%s", path);
-	assert_int_equal(stat(source, &status), 0);
+	snprintf(instance, sizeof(instance), "user/data/%s", path);
+	assert_int_equal(stat(instance, &status), 0);
 	if (S_ISDIR(status.st_mode)) {
-		assert_int_equal(data_list(path, compare_with_source, &below), 0);
+		assert_int_equal(data_list(path, compare_with_instance, &below), 0);
 		walk->files += below.files;
 		return 0;
 	}
@@ -52,7 +52,7 @@ static void files_are_listed_in_order_and_read_whole(void **state)
 	struct walk walk = { .directory = "groups" };
 
 	(void)state;
-	assert_int_equal(data_list("groups", compare_with_source, &walk), 0);
+	assert_int_equal(data_list("groups", compare_with_instance, &walk), 0);
 	assert_true(walk.files > 10);
 }
 

@@ -14,7 +14,7 @@
 #include <string.h>
 
 #include "counter/counter.h"
-#include "lib/formula.h"
+#include "lib/group/formula.h"
 
 static const char *const labels[] = {
 	"PMC1", "PMC10", "CBOX0C0:STATE=0x3F", "page-faults", "0INST", "ABSENT",

@@ -44,7 +44,7 @@ static struct group *load(struct fake_tree *tree, const char *name)
 {
 	struct group *group;
 
-	if (group_load(tree->ctx, name, &group))
+	if (group_load(&tree->ctx->catalog, name, &group))
 		fail_msg("%s", pmctl_error(tree->ctx));
 	return group;
 }
@@ -61,7 +61,7 @@ static void assert_refused(struct fake_tree *tree, const char *name, int error, 
 {
 	struct group *group;
 
-	assert_int_equal(group_load(tree->ctx, name, &group), error);
+	assert_int_equal(group_load(&tree->ctx->catalog, name, &group), error);
 	assert_null(group);
 	assert_holds(pmctl_error(tree->ctx), message);
 }
@@ -120,7 +120,7 @@ static void an_unknown_event_stays_and_says_where_it_stands(void **state)
 	fake_write(*state, MINIMAL "\nPMC0  FP_HP_FIXED_OPS_HPEC if-present", "/g.txt");
 	group = load(*state, path_in(*state, "/g.txt"));
 	assert_int_equal(group->event_count, 2);
-	assert_int_equal(group->events[1].event.source_count, 0);
+	assert_int_equal(group->events[1].event.instance_count, 0);
 	assert_holds(group->events[1].event.detail, "/g.txt:3:7: ");
 	assert_holds(group->events[1].event.detail, "FP_HP_FIXED_OPS_SPEC");
 	group_free(group);
@@ -189,19 +189,19 @@ static void lists_split_on_commas_outside_a_pmus_terms(void **state)
 	fake_write(tree, "0", "/sys/bus/event_source/devices/box/cpumask");
 	fake_write(tree, "config:0-7", "/sys/bus/event_source/devices/box/format/event");
 	fake_write(tree, "config:8-15", "/sys/bus/event_source/devices/box/format/umask");
-	assert_int_equal(group_from_events(tree->ctx, "ea_l2, box/event=1,umask=2/ ,EA_L2,r3e8",
-					   &group),
+	assert_int_equal(group_from_events(&tree->ctx->catalog,
+					   "ea_l2, box/event=1,umask=2/ ,EA_L2,r3e8", &group),
 			 0);
 	assert_int_equal(group->event_count, 3);
 	assert_string_equal(group->events[1].event.name, "box/event=1,umask=2/");
 	group_free(group);
 
-	assert_int_equal(group_from_events(tree->ctx, "EA_L2,EA_CROE", &group), -ENOENT);
+	assert_int_equal(group_from_events(&tree->ctx->catalog, "EA_L2,EA_CROE", &group), -ENOENT);
 	assert_holds(pmctl_error(tree->ctx), "EA_CORE");
-	assert_int_equal(group_from_events(tree->ctx, "EA_L2,,EA_CORE", &group), -EINVAL);
+	assert_int_equal(group_from_events(&tree->ctx->catalog, "EA_L2,,EA_CORE", &group), -EINVAL);
 	assert_null(group);
-	assert_int_equal(group_from_events(tree->ctx, "box/event=1,name=x/,box/event=2,name=x/",
-					   &group),
+	assert_int_equal(group_from_events(&tree->ctx->catalog,
+					   "box/event=1,name=x/,box/event=2,name=x/", &group),
 			 -EINVAL);
 	assert_holds(pmctl_error(tree->ctx), "named 'x'");
 

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "group_helpers.h"
+#include "lib/api/context.h"
 #include "lib/group/text.h"
 
 #define EVENTS "EVENTSET\nPMC0 X\nPMC1 Y\n"
@@ -233,6 +234,7 @@ static uint32_t compare_with_likwid(const struct group *group, char *text)
 
 static void the_groups_of_debians_likwid_parse(void **state)
 {
+	struct pmctl *ctx = *state;
 	uint32_t errors = 0;
 	glob_t files;
 
@@ -244,9 +246,9 @@ static void the_groups_of_debians_likwid_parse(void **state)
 		char *bytes;
 		size_t size;
 
-		assert_int_equal(group_file_read(*state, group->origin, &bytes, &size), 0);
-		if (group_parse(*state, group, bytes, size))
-			fail_msg("%s", pmctl_error(*state));
+		assert_int_equal(group_file_read(&ctx->catalog, group->origin, &bytes, &size), 0);
+		if (group_parse(&ctx->catalog, group, bytes, size))
+			fail_msg("%s", pmctl_error(ctx));
 		bytes[size] = '\0';
 		errors += compare_with_likwid(group, bytes);
 		group_free(group);

@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "counter/ledger.h"
+#include "shm/ledger.h"
 #include "fake_pmus.h"
 
 #define ZONE "/sys/class/powercap/intel-rapl:0"

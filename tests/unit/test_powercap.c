@@ -26,13 +26,12 @@ static void advance_to(struct fake_tree *tree, int64_t second)
 static struct wrapping_count sample_every(struct fake_tree *tree, int64_t step)
 {
 	struct wrapping_count count = { 0 };
-	struct counter counter = { 0 };
+	struct encoding encoding = { 0 };
 	int fd;
 
 	advance_to(tree, 0);
-	snprintf(counter.encoding.path, sizeof(counter.encoding.path), "%.128s" ZONE "/energy_uj",
-		 tree->root);
-	fd = powercap_open(&counter);
+	snprintf(encoding.path, sizeof(encoding.path), "%.128s" ZONE "/energy_uj", tree->root);
+	fd = powercap_open(&encoding);
 	assert_true(fd >= 0);
 	for (int64_t second = 0; second <= 5000; second += step) {
 		advance_to(tree, second);

@@ -196,7 +196,7 @@ static void a_rank_that_never_ran_in_a_domain_does_not_spoil_it(void **state)
 
 	store_rank(*state, "n1", 0, 2, 1, counted(1, CMG, 0, 6));
 	store_rank(*state, "n1", 1, 2, 1,
-		   refused(1, CMG, 0, PMCTL_STATUS_NOT_COUNTED, BECAUSE(NOT_VISITED)));
+		   refused(1, CMG, 0, PMCTL_STATUS_NOT_COUNTED, NOTE(NOT_VISITED)));
 	job = merged(*state);
 	assert_rows(job, "bytes/total", "6");
 	pmctl_result_free(job);
@@ -207,8 +207,7 @@ static void one_missing_value_does_not_spoil_the_statistics(void **state)
 	struct pmctl_result *job;
 
 	store_rank(*state, "a", 0, 3, 1, half_of(0, 20));
-	store_rank(*state, "b", 1, 3, 1,
-		   refused(1, CMG, 0, PMCTL_STATUS_DENIED, BECAUSE(PARANOID)));
+	store_rank(*state, "b", 1, 3, 1, refused(1, CMG, 0, PMCTL_STATUS_DENIED, NOTE(PARANOID)));
 	store_rank(*state, "c", 2, 3, 1, half_of(0, 60));
 	job = merged(*state);
 	assert_rows(job, "bytes/total", "40 partial (paranoid missing-part)");
@@ -226,7 +225,7 @@ static void multiplexed_shares_are_added_first_and_scaled_once(void **state)
 	store_rank(*state, "n1", 0, 2, 1, lucky);
 	lucky.count = (struct count){ 0, 3 * SECOND / 4, 0 };
 	lucky.status = PMCTL_STATUS_NOT_COUNTED;
-	lucky.causes = BECAUSE(NEVER_RAN);
+	lucky.notes = NOTE(NEVER_RAN);
 	store_rank(*state, "n1", 1, 2, 1, lucky);
 	job = merged(*state);
 	assert_rows(job, "bytes/total", "400 scaled 0.25 (time-sliced)");

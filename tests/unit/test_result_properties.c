@@ -50,7 +50,7 @@ static struct reading pick_reading(void)
 
 	reading.cpu = (int32_t)pick(50) - 1;
 	reading.status = pick(2) ? PMCTL_STATUS_OK : pick(PMCTL_STATUS_UNSUPPORTED + 1);
-	reading.causes = pick(2) ? 0 : UINT64_C(1) << pick(CAUSE_COUNT);
+	reading.notes = pick(2) ? 0 : UINT64_C(1) << pick(NOTE_COUNT);
 	reading.count = (struct count){ pick_count(), pick_count(), pick_count() };
 	reading.time_ns = pick(2) ? 0 : pick_count();
 	return pick(2) ? reading : share_of(reading, pick_count());

@@ -95,7 +95,7 @@ static void a_multiplexed_count_is_scaled_with_its_raw_count_beside_it(void **st
 
 	quarter.count.running = SECOND / 4;
 	quarter.status = PMCTL_STATUS_SCALED;
-	quarter.causes = BECAUSE(MULTIPLEXED);
+	quarter.notes = NOTE(MULTIPLEXED);
 	ADD_RUN(result, SECOND, quarter, counted(1, THREAD, 5, 7));
 	assert_rows(result, "a/total", "400 scaled 0.25 (time-sliced)");
 	assert_rows(result, "a/total/raw", "100 scaled 0.25 (time-sliced)");
@@ -111,7 +111,7 @@ static void a_gap_is_not_made_up_for(void **state)
 
 	half.count.running = SECOND / 2;
 	half.status = PMCTL_STATUS_PARTIAL;
-	half.causes = BECAUSE(GAP);
+	half.notes = NOTE(GAP);
 	ADD_RUN(result, SECOND, half);
 	assert_rows(result, "a/total", "100 partial 0.5 (gap)");
 	pmctl_result_free(result);
@@ -153,8 +153,8 @@ static void a_denied_channel_is_no_zero(void **state)
 						   "both BOX0+BOX1\none BOX0\n");
 
 	ADD_RUN(result, SECOND, counted(0, CMG, 0, 5),
-		refused(0, CMG, 1, PMCTL_STATUS_BUSY, BECAUSE(NO_SLOT)),
-		refused(1, CMG, 0, PMCTL_STATUS_DENIED, BECAUSE(PARANOID)));
+		refused(0, CMG, 1, PMCTL_STATUS_BUSY, NOTE(NO_SLOT)),
+		refused(1, CMG, 0, PMCTL_STATUS_DENIED, NOTE(PARANOID)));
 	assert_rows(result, "cas:BOX0/total", "5 partial (no-free-counter missing-part)");
 	assert_rows(result, "cas:BOX0/cmg", "5; busy (no-free-counter)");
 	assert_rows(result, "cas:BOX1/total", "denied (paranoid)");
@@ -228,9 +228,9 @@ static void hybrid_cores_add_up_and_get_a_row_each(void **state)
 
 	scene_use_group(scene, SUMS);
 	event = &scene->group->events[0].event;
-	event->source_count = 2;
-	strcpy(event->sources[0].encoding.pmu, "cpu_core");
-	strcpy(event->sources[1].encoding.pmu, "cpu_atom");
+	event->instance_count = 2;
+	strcpy(event->instances[0].encoding.pmu, "cpu_core");
+	strcpy(event->instances[1].encoding.pmu, "cpu_atom");
 	big.part = 0;
 	small.part = 1;
 	result = scene_result(scene, "n1", -1, -1);
@@ -249,9 +249,9 @@ static void an_optional_event_may_be_absent_but_not_denied(void **state)
 					    TWO_EVENTS "sum A+optional(B)\nalone optional(B)\n");
 
 	ADD_RUN(result, SECOND, counted(0, PACKAGE, 0, 50),
-		refused(1, PACKAGE, -1, PMCTL_STATUS_UNSUPPORTED, BECAUSE(NO_ENERGY)));
+		refused(1, PACKAGE, -1, PMCTL_STATUS_UNSUPPORTED, NOTE(NO_ENERGY)));
 	ADD_RUN(result, SECOND, counted(0, PACKAGE, 0, 50),
-		refused(1, PACKAGE, 0, PMCTL_STATUS_DENIED, BECAUSE(PARANOID)));
+		refused(1, PACKAGE, 0, PMCTL_STATUS_DENIED, NOTE(PARANOID)));
 	assert_rows(result, "sum/total", "50; denied (paranoid)");
 	assert_rows(result, "sum/package", "50; denied (paranoid)");
 	assert_rows(result, "alone/total", "unsupported (no-energy-counter); denied (paranoid)");
@@ -307,7 +307,7 @@ static void an_open_region_flags_its_time_and_what_uses_it(void **state)
 		.calls = 12,
 		.threads = 3,
 		.status = PMCTL_STATUS_PARTIAL,
-		.causes = BECAUSE(OPEN_REGION),
+		.notes = NOTE(OPEN_REGION),
 	};
 
 	ADD_SECTION(result, open, counted(0, THREAD, 1, 2), counted(1, THREAD, 1, 2));
@@ -322,7 +322,7 @@ static void the_mode_that_was_really_counted_is_recorded(void **state)
 	struct pmctl_result *result = start(state, SUMS);
 	struct reading narrowed = counted(1, THREAD, -1, 2);
 
-	narrowed.causes = BECAUSE(USER_ONLY);
+	narrowed.notes = NOTE(USER_ONLY);
 	ADD_RUN(result, SECOND, counted(0, THREAD, -1, 2), narrowed);
 	assert_rows(result, "mode:a/total", "all");
 	assert_rows(result, "mode:b/total", "user");
@@ -361,7 +361,7 @@ static void a_change_is_exact_and_as_good_as_the_worse_side(void **state)
 	struct pmctl_result *old = start(state, SUMS), *now = scene_result(*state, "n2", -1, -1);
 
 	ADD_RUN(old, SECOND, counted(0, CPU, 0, UINT64_MAX),
-		refused(1, CPU, 0, PMCTL_STATUS_DENIED, BECAUSE(PARANOID)));
+		refused(1, CPU, 0, PMCTL_STATUS_DENIED, NOTE(PARANOID)));
 	ADD_RUN(now, SECOND, counted(0, CPU, 0, UINT64_MAX - 1), counted(1, CPU, 0, 1));
 	pmctl_result_set_baseline(now, old);
 	assert_rows(now, "a/total/baseline", "18446744073709551615");

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "lib/context.h"
+#include "lib/api/context.h"
 
 static int take_event_total(const struct pmctl_row *row, void *value)
 {

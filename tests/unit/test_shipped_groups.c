@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "group_helpers.h"
+#include "lib/api/context.h"
 
 #define ROWS_MAX 512
 #define TIME 4.0
@@ -160,7 +161,7 @@ static int check_group(const struct pmctl_group_info *info, void *data)
 	if (!info->fits)
 		assert_holds(info->description, "time-sliced");
 
-	assert_int_equal(group_load(machine->ctx, info->name, &group), 0);
+	assert_int_equal(group_load(&machine->ctx->catalog, info->name, &group), 0);
 	check_values(machine, group);
 	if (strncmp(info->name, "ENERGY", strlen("ENERGY")) == 0) {
 		assert_holds(group_outline(group), "; Energy total [J] = ");
@@ -187,7 +188,7 @@ static void check_machine(const char *model, const char *family, const char *gro
 	for (char *rest = names; rest;) {
 		struct group *group;
 
-		if (group_load(machine->ctx, strsep(&rest, " "), &group))
+		if (group_load(&machine->ctx->catalog, strsep(&rest, " "), &group))
 			fail_msg("%s", pmctl_error(machine->ctx));
 		group_free(group);
 	}

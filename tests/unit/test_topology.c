@@ -9,14 +9,14 @@
 
 #include "cpu_lists.h"
 #include "fake_tree.h"
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 #include "lib/topology/files.h"
 
 static const struct topology *load(struct fake_tree *tree)
 {
 	const struct topology *topology;
 
-	assert_int_equal(topology_get(fake_tree_reopen(tree), &topology), 0);
+	assert_int_equal(topology_get(&fake_tree_reopen(tree)->host, &topology), 0);
 	return topology;
 }
 
@@ -277,7 +277,7 @@ static void missing_sysfs_is_named(void **state)
 	const struct fake_tree *tree = *state;
 	const struct topology *topology;
 
-	assert_int_equal(topology_get(tree->ctx, &topology), -ENOENT);
+	assert_int_equal(topology_get(&tree->ctx->host, &topology), -ENOENT);
 	assert_non_null(strstr(pmctl_error(tree->ctx), SYS_CPU "/online"));
 }
 
@@ -291,11 +291,11 @@ static void pinned_thread_sees_this_machine_and_stays_pinned(void **state)
 	(void)state;
 	assert_int_equal(pmctl_open(&first), 0);
 	assert_int_equal(pmctl_open(&second), 0);
-	assert_int_equal(topology_get(first, &unpinned), 0);
+	assert_int_equal(topology_get(&first->host, &unpinned), 0);
 	assert_int_equal(cpumask_get_affinity(&original), 0);
 	cpumask_add(&one, cpumask_first(&original));
 	assert_int_equal(cpumask_set_affinity(&one), 0);
-	assert_int_equal(topology_get(second, &pinned), 0);
+	assert_int_equal(topology_get(&second->host, &pinned), 0);
 	assert_int_equal(cpumask_get_affinity(&after), 0);
 	assert_int_equal(cpumask_set_affinity(&original), 0);
 

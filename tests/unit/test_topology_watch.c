@@ -9,7 +9,7 @@
 #include <cmocka.h>
 
 #include "fake_tree.h"
-#include "lib/netlink/socket.h"
+#include "lib/topology/netlink.h"
 
 #define STOP 7
 
@@ -24,13 +24,13 @@ static void put(struct message *message, enum pmctl_genl_attribute type, uint64_
 	message->attributes[type] = (struct attribute){ .present = true, .number = number };
 }
 
-int netlink_dump(struct pmctl *ctx, enum pmctl_genl_command command, message_fn visit, void *data,
+int netlink_dump(struct diag *diag, enum pmctl_genl_command command, message_fn visit, void *data,
 		 bool *interrupted)
 {
 	const uint64_t generation = 100 + (uint64_t)script.dumps++;
 	struct message cpu = { 0 }, node = { 0 };
 
-	(void)ctx;
+	(void)diag;
 	assert_int_equal(command, PMCTL_CMD_GET_TOPOLOGY);
 	*interrupted = script.interrupted-- > 0;
 	put(&cpu, PMCTL_A_GENERATION, generation);
@@ -43,9 +43,9 @@ int netlink_dump(struct pmctl *ctx, enum pmctl_genl_command command, message_fn 
 	return visit(&node, data);
 }
 
-int netlink_listen(struct pmctl *ctx, message_fn visit, void *data)
+int netlink_listen(struct diag *diag, message_fn visit, void *data)
 {
-	(void)ctx;
+	(void)diag;
 	return visit(&(struct message){ 0 }, data);
 }
 

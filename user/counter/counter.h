@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * The description of one counter and what reading it gives. These are plain values
- * without pointers, so that `pmctl stat -m` can hand them to the marker library.
- */
+/* The description of one counter, and what reading it gives. */
 #ifndef PMCTL_COUNTER_COUNTER_H
 #define PMCTL_COUNTER_COUNTER_H
 
@@ -10,8 +7,8 @@
 #include <stdint.h>
 
 #include "common/base.h"
-#include "counter/cause.h"
-#include "counter/cpumask.h"
+#include "counter/note.h"
+#include "common/cpumask.h"
 
 /* The kernel loses RAPL counts if a busy package goes unread for much longer than this. */
 #define POLL_PERIOD_NS (30 * NSEC_PER_SEC)
@@ -22,14 +19,7 @@
 #define PMU_NAME_MAX 64
 #define COUNTER_PATH_MAX 192
 
-enum counter_backend {
-	COUNTER_NONE, /* cannot be counted: see status and causes */
-	COUNTER_MODULE,
-	COUNTER_PERF,
-	COUNTER_POWERCAP,
-	COUNTER_NVML,
-};
-
+/* The first seven are part of the markers' shared memory. */
 enum counter_flag {
 	/* With neither mode, no exclude bit is set, as uncore PMUs require. */
 	COUNTER_USER = 1 << 0,
@@ -51,28 +41,17 @@ struct encoding {
 	/* The sysfs name, or "software", "hardware" or "hw_cache" for perf's generic types. */
 	char pmu[PMU_NAME_MAX];
 	uint32_t type;
-	uint64_t config[3]; /* COUNTER_NVML: the device's index in config[0] */
-	char path[COUNTER_PATH_MAX]; /* COUNTER_POWERCAP: the energy_uj file */
-	uint64_t range; /* COUNTER_POWERCAP: the value at which it wraps */
+	uint64_t config[3];
+	char path[COUNTER_PATH_MAX]; /* of a counter that is a file */
+	uint64_t range; /* the value at which that wraps */
 };
 
-struct counter {
-	enum counter_backend backend;
-	uint32_t flags;
+/* What opening a counter takes, much like perf_event_attr. */
+struct counter_attr {
 	struct encoding encoding;
+	uint32_t flags;
 	/* Where it is bound. A COUNTER_TASK counter with a CPU counts only while on that one. */
 	int32_t cpu;
-
-	/* Where its counts belong. */
-	uint32_t event; /* index in the group */
-	uint32_t source; /* index in the event */
-	enum pmctl_scope scope; /* the event's, or cpu for a thread event that is split by CPU */
-	int32_t id; /* of the domain; -1 if it goes wherever the thread does */
-	struct cpumask cpus; /* the domain's */
-
-	/* What is known before it is opened. */
-	enum pmctl_status status;
-	uint64_t causes;
 };
 
 /* Raw counts and nanoseconds. They only grow; callers subtract. */
@@ -131,7 +110,8 @@ static inline enum pmctl_status status_worst(enum pmctl_status a, enum pmctl_sta
 	return a > b ? a : b;
 }
 
-/* The status for an errno from opening this counter; adds the cause to *causes. */
-enum pmctl_status counter_refusal(const struct counter *counter, int error, uint64_t *causes);
+/* The status for an errno from this counter. Adds the cause, which may be denied, to *notes. */
+enum pmctl_status counter_refusal(const struct counter_attr *attr, note_set denied, int error,
+				  note_set *notes);
 
 #endif

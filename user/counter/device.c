@@ -13,7 +13,8 @@ static int call(int fd, unsigned long request, void *argument)
 	return ioctl(fd, request, argument) ? -errno : 0;
 }
 
-struct pmctl_ioc_counter device_describe(const struct counter *counter, bool by_place)
+struct pmctl_ioc_counter device_describe(const struct counter_attr *counter,
+					 const struct cpumask *enter_cpus)
 {
 	const uint32_t flags = counter->flags;
 	struct pmctl_ioc_counter description = {
@@ -28,9 +29,9 @@ struct pmctl_ioc_counter device_describe(const struct counter *counter, bool by_
 	};
 
 	memcpy(description.pmu, counter->encoding.pmu, sizeof(description.pmu) - 1);
-	if (by_place && !(flags & COUNTER_TASK)) {
-		description.enter_cpus = (uintptr_t)&counter->cpus;
-		description.enter_cpus_size = sizeof(counter->cpus);
+	if (enter_cpus) {
+		description.enter_cpus = (uintptr_t)enter_cpus;
+		description.enter_cpus_size = sizeof(*enter_cpus);
 	}
 	return description;
 }

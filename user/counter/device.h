@@ -8,8 +8,9 @@
 
 #include "counter/counter.h"
 
-/* With by_place, entering reaches a domain counter only from the domain's own CPUs. */
-struct pmctl_ioc_counter device_describe(const struct counter *counter, bool by_place);
+/* Entering reaches a domain counter only from enter_cpus, or from any CPU if that is NULL. */
+struct pmctl_ioc_counter device_describe(const struct counter_attr *counter,
+					 const struct cpumask *enter_cpus);
 
 /*
  * Opens a set and returns its close-on-exec descriptor. *account is 0 or one to attach

@@ -16,25 +16,25 @@
 /* Beyond enum counter_flag. */
 #define STAYS_OFF (UINT32_C(1) << 31)
 
-static bool is_software(const struct counter *counter, enum perf_sw_ids event)
+static bool is_software(const struct counter_attr *counter, enum perf_sw_ids event)
 {
 	return counter->encoding.type == PERF_TYPE_SOFTWARE && counter->encoding.config[0] == event;
 }
 
 /* These happen only inside the kernel: without that mode they would read as a false zero. */
-static bool needs_kernel_mode(const struct counter *counter)
+static bool needs_kernel_mode(const struct counter_attr *counter)
 {
 	return is_software(counter, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
 	       is_software(counter, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
-static bool ignores_mode(const struct counter *counter)
+static bool ignores_mode(const struct counter_attr *counter)
 {
 	return is_software(counter, PERF_COUNT_SW_TASK_CLOCK) ||
 	       is_software(counter, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-static int open_with_flags(const struct counter *counter, uint32_t flags, int leader)
+static int open_with_flags(const struct counter_attr *counter, uint32_t flags, int leader)
 {
 	const bool has_mode = flags & (COUNTER_USER | COUNTER_KERNEL);
 	const bool descendants = flags & COUNTER_DESCENDANTS;
@@ -65,7 +65,7 @@ static int open_with_flags(const struct counter *counter, uint32_t flags, int le
 	return fd < 0 ? -errno : (int)fd;
 }
 
-int perf_counter_open(const struct counter *counter, int leader, uint64_t *causes)
+int perf_counter_open(const struct counter_attr *counter, int leader, note_set *notes)
 {
 	const uint32_t flags = counter->flags;
 	int fd = open_with_flags(counter, flags, leader);
@@ -75,11 +75,11 @@ int perf_counter_open(const struct counter *counter, int leader, uint64_t *cause
 		return fd;
 	fd = open_with_flags(counter, flags | COUNTER_USER, leader);
 	if (fd >= 0 && !ignores_mode(counter))
-		*causes |= BECAUSE(USER_ONLY);
+		*notes |= NOTE(USER_ONLY);
 	return fd;
 }
 
-int perf_anchor_open(const struct counter *counter)
+int perf_anchor_open(const struct counter_attr *counter)
 {
 	return open_with_flags(counter, COUNTER_TASK | COUNTER_USER | COUNTER_ROTATE | STAYS_OFF,
 			       PERF_ALONE);

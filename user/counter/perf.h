@@ -14,16 +14,25 @@ enum {
 /*
  * Returns a close-on-exec descriptor or a negative errno. Reads give both times.
  * A counter that was to count all modes falls back to user mode where only that is
- * allowed, and then adds that cause to *causes.
+ * allowed, and then adds that cause to *notes.
  */
-int perf_counter_open(const struct counter *counter, int leader, uint64_t *causes);
+int perf_counter_open(const struct counter_attr *counter, int leader, note_set *notes);
 
 /*
  * A thread whose events are all inherited trades them with its children at task switches,
  * and one child's exec then uses up the start of all later ones. This opens an idle event
  * like counter that is not inherited, which prevents the trade while it stays open.
  */
-int perf_anchor_open(const struct counter *counter);
+int perf_anchor_open(const struct counter_attr *counter);
+
+/*
+ * When its CPU goes offline, a counter's own times just stop. Otherwise the kernel's clock for
+ * counters keeps up with ours, to within this slack.
+ */
+static inline bool perf_clock_stopped(uint64_t enabled_ns, uint64_t elapsed_ns)
+{
+	return enabled_ns + elapsed_ns / 100 + NSEC_PER_MSEC < elapsed_ns;
+}
 
 /* Reads a PERF_ALONE counter. -EBUSY means that it is pinned and has no slot. */
 int perf_counter_read(int fd, struct count *count);

@@ -23,9 +23,9 @@ uint64_t powercap_period_ns(uint64_t range)
 	return period > NSEC_PER_MSEC ? period : NSEC_PER_MSEC;
 }
 
-int powercap_open(const struct counter *counter)
+int powercap_open(const struct encoding *encoding)
 {
-	const int fd = open(counter->encoding.path, O_RDONLY | O_CLOEXEC);
+	const int fd = open(encoding->path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
 }

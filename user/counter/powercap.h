@@ -14,7 +14,7 @@ struct wrapping_count {
 };
 
 /* Returns a close-on-exec descriptor or a negative errno. */
-int powercap_open(const struct counter *counter);
+int powercap_open(const struct encoding *encoding);
 
 /* Reads the file, and adds what it gained since the last sample. */
 int powercap_sample(int fd, uint64_t range, uint64_t now_ns, struct wrapping_count *count);

@@ -4,46 +4,36 @@
 
 #include "counter/counter.h"
 
-static uint64_t denial_cause(const struct counter *counter)
-{
-	if (counter->backend == COUNTER_MODULE)
-		return BECAUSE(POLICY);
-	if (counter->backend == COUNTER_NVML)
-		return BECAUSE(NO_GPU);
-	if (counter->flags & COUNTER_MODULE_DENIED)
-		return BECAUSE(NOT_IN_GROUP);
-	return counter->backend == COUNTER_POWERCAP ? BECAUSE(ROOT_ONLY) : BECAUSE(PARANOID);
-}
-
-enum pmctl_status counter_refusal(const struct counter *counter, int error, uint64_t *causes)
+enum pmctl_status counter_refusal(const struct counter_attr *attr, note_set denied, int error,
+				  note_set *notes)
 {
 	switch (error < 0 ? -error : error) {
 	case EACCES:
 	case EPERM:
-		*causes |= denial_cause(counter);
+		*notes |= attr->flags & COUNTER_MODULE_DENIED ? NOTE(NOT_IN_GROUP) : denied;
 		return PMCTL_STATUS_DENIED;
 	case EBUSY:
 	case ENOSPC:
-		*causes |= BECAUSE(NO_SLOT);
+		*notes |= NOTE(NO_SLOT);
 		return PMCTL_STATUS_BUSY;
 	case EMFILE:
 	case ENFILE:
 	case ENOMEM:
 	case EDQUOT:
 	case E2BIG:
-		*causes |= BECAUSE(LIMIT);
+		*notes |= NOTE(LIMIT);
 		return PMCTL_STATUS_NOT_COUNTED;
 	case ENODEV:
-		if (counter->cpu < 0)
+		if (attr->cpu < 0)
 			break;
-		*causes |= BECAUSE(OFFLINE);
+		*notes |= NOTE(OFFLINE);
 		return PMCTL_STATUS_NOT_COUNTED;
 	case EIO:
-		*causes |= BECAUSE(READ_FAILED);
+		*notes |= NOTE(READ_FAILED);
 		return PMCTL_STATUS_NOT_COUNTED;
 	default:
 		break;
 	}
-	*causes |= BECAUSE(NO_EVENT);
+	*notes |= NOTE(NO_EVENT);
 	return PMCTL_STATUS_UNSUPPORTED;
 }

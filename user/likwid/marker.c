@@ -5,7 +5,7 @@
 #include <pmctl/marker.h>
 #include <sched.h>
 
-#include "counter/ledger.h"
+#include "shm/ledger.h"
 
 enum {
 	STATE_UNKNOWN,

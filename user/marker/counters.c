@@ -21,7 +21,7 @@ static void note_error(struct counters *counters, uint32_t index, int error)
 {
 	struct task_counter *counter = &counters->list[index];
 
-	counter->status = counter_refusal(&counters->tasks[index], error, &counter->causes);
+	counter->status = shm_counter_refusal(&counters->tasks[index], error, &counter->notes);
 }
 
 static void refuse(struct counters *counters, uint32_t index, int error)
@@ -38,8 +38,11 @@ static int open_device(struct counters *counters, uint64_t account)
 	const int err = descriptions && readings ? 0 : -ENOMEM;
 	bool all_open = counters->in_module;
 
-	for (uint32_t i = 0; !err && i < count; i++)
-		descriptions[i] = device_describe(&counters->tasks[i], false);
+	for (uint32_t i = 0; !err && i < count; i++) {
+		const struct counter_attr attr = shm_counter_attr(&counters->tasks[i]);
+
+		descriptions[i] = device_describe(&attr, NULL);
+	}
 	if (!err) {
 		descriptor_expect();
 		counters->device =
@@ -77,7 +80,7 @@ static void control(const struct counters *counters, uint32_t leader, unsigned l
 static bool is_hybrid(const struct counters *counters)
 {
 	for (uint32_t i = 0; i < counters->count; i++)
-		if (counters->tasks[i].source)
+		if (counters->tasks[i].instance)
 			return true;
 	return false;
 }
@@ -85,18 +88,18 @@ static bool is_hybrid(const struct counters *counters)
 /* A group runs whole or not at all, so counters that take turns or kinds of core stay apart. */
 static bool may_join(const struct counters *counters, uint32_t index, uint32_t leader)
 {
-	const struct counter *a = &counters->tasks[index], *b = &counters->tasks[leader];
+	const struct shm_counter *a = &counters->tasks[index], *b = &counters->tasks[leader];
 
 	if (!leads(counters, leader) || ((a->flags | b->flags) & COUNTER_ROTATE))
 		return false;
-	return !is_hybrid(counters) ||
-	       (a->source == b->source && a->encoding.type == b->encoding.type);
+	return !is_hybrid(counters) || (a->instance == b->instance && a->type == b->type);
 }
 
 static void open_perf_counter(struct counters *counters, uint32_t index, bool grouped)
 {
-	const struct counter *task = &counters->tasks[index];
+	const struct counter_attr attr = shm_counter_attr(&counters->tasks[index]);
 	struct task_counter *counter = &counters->list[index];
+	note_set notes = 0;
 	int fd = -1;
 
 	descriptor_expect();
@@ -104,12 +107,13 @@ static void open_perf_counter(struct counters *counters, uint32_t index, bool gr
 		if (!may_join(counters, index, leader))
 			continue;
 		counter->leader = leader;
-		fd = perf_counter_open(task, counters->list[leader].fd, &counter->causes);
+		fd = perf_counter_open(&attr, counters->list[leader].fd, &notes);
 	}
 	if (fd < 0) {
 		counter->leader = index;
-		fd = perf_counter_open(task, PERF_LEAD_GROUP, &counter->causes);
+		fd = perf_counter_open(&attr, PERF_LEAD_GROUP, &notes);
 	}
+	counter->notes |= (uint64_t)notes;
 	counter->fd = descriptor_keep(fd);
 	if (counter->fd < 0)
 		refuse(counters, index, counter->fd);
@@ -173,13 +177,13 @@ static bool open_perf(struct counters *counters, bool grouped)
 int counters_open(struct counters *counters, const struct ledger *ledger,
 		  const struct ledger_group *group)
 {
-	const struct counter *tasks = ledger_at(ledger, group->tasks);
+	const struct shm_counter *tasks = ledger_at(ledger, group->tasks);
 	const uint32_t count = group->task_count;
 
 	*counters = (struct counters){
 		.list = calloc(count + 1, sizeof(*counters->list)),
 		.device = -ENODEV,
-		.in_module = !count || tasks->backend == COUNTER_MODULE,
+		.in_module = !count || tasks->backend == SHM_BACKEND_MODULE,
 		.tasks = tasks,
 		.buffer = calloc(GROUP_VALUES + count, sizeof(uint64_t)),
 	};

@@ -4,7 +4,7 @@
 #define PMCTL_MARKER_COUNTERS_H
 
 #include "counter/device.h"
-#include "counter/ledger.h"
+#include "shm/ledger.h"
 #include "marker/machine.h"
 
 /* The value of a counter that could not be read. Any later one seems to have gone backwards. */
@@ -24,7 +24,7 @@ struct task_counter {
 	bool timed; /* its times matter: it takes turns, or is a view */
 	bool refused;
 	enum pmctl_status status; /* why it was last lost */
-	uint64_t causes;
+	uint64_t notes;
 };
 
 struct counters {
@@ -34,7 +34,7 @@ struct counters {
 	int device; /* the module's descriptor, or a negative errno */
 	bool in_module; /* the module has the thread's counters, and not perf */
 	bool recovered; /* a counter was off for a while: starts taken before are void */
-	const struct counter *tasks;
+	const struct shm_counter *tasks;
 	uint64_t *buffer; /* for perf's group reads */
 };
 

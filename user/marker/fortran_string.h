@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "counter/ledger.h"
+#include "shm/ledger.h"
 
 /* A string that is cut to fit is still too long, both for a name and for a path. */
 #define FORTRAN_STRING_SIZE (LEDGER_MAX_NAME + 2)

@@ -62,7 +62,7 @@ static struct ledger_record *add_record(struct marker_thread *thread, struct slo
 	record->tid = thread->tid;
 	record->cpu = CPU_NOT_YET;
 	for (uint32_t i = 0; i < tasks; i++)
-		record->tallies[i].causes = thread->counters.list[i].causes & BECAUSE(USER_ONLY);
+		record->tallies[i].notes = thread->counters.list[i].notes & NOTE(USER_ONLY);
 	ledger_push(ledger, slot->records, record, sibling);
 	ledger_push(ledger, thread->entry->records, record, next_of_thread);
 	ledger_push(ledger, section->records, record, next);
@@ -112,7 +112,7 @@ static uint32_t handle_for(struct marker_thread *thread, const struct slot *slot
 		err = join(thread, slot, &handle);
 	}
 	if (err) {
-		or_atomic(section->shared_causes, BECAUSE(LIMIT));
+		or_atomic(section->shared_notes, NOTE(LIMIT));
 		return 0;
 	}
 	store_relaxed(section->handle, handle);

@@ -222,11 +222,11 @@ const int *process_counters(uint32_t group)
 static void fetch_counter(uint32_t group, uint32_t index)
 {
 	const struct request request = { .kind = REQUEST_COUNTER, .group = group, .shared = index };
-	const enum counter_backend backend =
+	const enum shm_backend backend =
 		ledger_shared(ledger, ledger_group(ledger, group), index)->backend;
 	int *fd = &counter_fds[group][index];
 
-	if (backend != COUNTER_PERF && backend != COUNTER_POWERCAP)
+	if (backend != SHM_BACKEND_PERF && backend != SHM_BACKEND_POWERCAP)
 		return;
 	if (*fd >= 0 && fcntl(*fd, F_GETFD) >= 0)
 		return;

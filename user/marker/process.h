@@ -3,8 +3,8 @@
 #ifndef PMCTL_MARKER_PROCESS_H
 #define PMCTL_MARKER_PROCESS_H
 
-#include "counter/channel.h"
-#include "counter/ledger.h"
+#include "shm/channel.h"
+#include "shm/ledger.h"
 
 /* Set for good once it is known that nobody measures this program. */
 extern bool marker_off __attribute__((visibility("hidden")));

@@ -19,7 +19,7 @@ static void clear_record(struct ledger_record *record, uint32_t task_count)
 	for (uint32_t i = 0; i < task_count; i++) {
 		struct record_tally *tally = &record->tallies[i];
 
-		*tally = (struct record_tally){ .causes = tally->causes & BECAUSE(USER_ONLY) };
+		*tally = (struct record_tally){ .notes = tally->notes & NOTE(USER_ONLY) };
 	}
 }
 
@@ -34,7 +34,7 @@ static void clear_tally(struct visit_tally *tally, struct ledger_shared *shared,
 {
 	const bool started = tally->started;
 
-	if (shared->backend != COUNTER_MODULE) {
+	if (shared->backend != SHM_BACKEND_MODULE) {
 		*tally = (struct visit_tally){ 0 };
 		if (started)
 			tally->error = ledger_sample(shared, fd, &tally->start);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-#include "counter/ledger.h"
+#include "shm/ledger.h"
 #include "marker/machine.h"
 
 /* A name of this length or less is wholly in its key. */

@@ -60,9 +60,9 @@ static __attribute__((cold)) noinline void lose_count(const struct marker_thread
 	tally->lost++;
 	tally->status = status_worst(PMCTL_STATUS_NOT_COUNTED, counter->status);
 	if (slot->start[index].value != COUNT_LOST && thread->now[index].value != COUNT_LOST)
-		tally->causes |= BECAUSE(BACKWARDS);
+		tally->notes |= NOTE(BACKWARDS);
 	else
-		tally->causes |= counter->status ? counter->causes : BECAUSE(MISSED_SPAN);
+		tally->notes |= counter->status ? counter->notes : NOTE(MISSED_SPAN);
 }
 
 /* The module's fast path knows that thread->now holds no COUNT_LOST. */
@@ -120,7 +120,7 @@ static bool read_counters(struct marker_thread *thread, struct slot *slot, long 
 	if (unlikely(trouble & READ_NO_SHARE)) {
 		struct ledger_section *section = ledger_at(thread->ledger, slot->record->section);
 
-		or_atomic(section->shared_causes, BECAUSE(MISSED_SPAN));
+		or_atomic(section->shared_notes, NOTE(MISSED_SPAN));
 	}
 	return !(trouble & READ_NO_SHARE);
 }

@@ -99,7 +99,7 @@ static double shared_value(const struct inquiry *inquiry, uint32_t domain, uint3
 				   fd);
 	struct count share;
 
-	if (shared->backend != COUNTER_MODULE)
+	if (shared->backend != SHM_BACKEND_MODULE)
 		return tally.counted ? estimate(&tally.total.count, shared->rotates) : NAN;
 	if (!inquiry->earnings)
 		return NAN;
@@ -124,7 +124,7 @@ static void add_domain(const struct inquiry *inquiry, uint32_t index)
 	const struct ledger *ledger = inquiry->ledger;
 	const struct ledger_group *group = inquiry->group;
 	const struct ledger_domain *domain = ledger_domain(ledger, group, index);
-	const struct counter *tasks = ledger_at(ledger, group->tasks);
+	const struct shm_counter *tasks = ledger_at(ledger, group->tasks);
 	const double parts = records_in_domain(inquiry, index);
 
 	for (uint32_t i = 0; i < domain->shared_count; i++)
@@ -139,7 +139,7 @@ static void add_domain(const struct inquiry *inquiry, uint32_t index)
 static double own_value(const struct inquiry *inquiry, const struct ledger_record *record,
 			uint32_t event)
 {
-	const struct counter *tasks = ledger_at(inquiry->ledger, inquiry->group->tasks);
+	const struct shm_counter *tasks = ledger_at(inquiry->ledger, inquiry->group->tasks);
 	bool counted = false, rotates = false;
 	struct count sum = { 0 };
 
@@ -167,7 +167,7 @@ static void add_record(const struct inquiry *inquiry, const struct ledger_record
 static void add_zeros(const struct inquiry *inquiry)
 {
 	const struct ledger_group *group = inquiry->group;
-	const struct counter *tasks = ledger_at(inquiry->ledger, group->tasks);
+	const struct shm_counter *tasks = ledger_at(inquiry->ledger, group->tasks);
 
 	for (uint32_t i = 0; i < group->task_count; i++)
 		if (group != this_thread->group || !this_thread->counters.list[i].refused)
@@ -175,7 +175,7 @@ static void add_zeros(const struct inquiry *inquiry)
 	for (uint32_t i = 0; i < group->shared_count; i++) {
 		const struct ledger_shared *shared = ledger_shared(inquiry->ledger, group, i);
 
-		if (shared->backend != COUNTER_NONE)
+		if (shared->backend != SHM_BACKEND_NONE)
 			add_value(inquiry, shared->event, 0);
 	}
 }

@@ -43,7 +43,7 @@ install_module() (
 	mapfile -t variables < <(kbuild_variables "$arch")
 
 	PATH=$kernel/usr/bin:$PATH remake "$build" \
-		"$kernel $(fingerprint Makefile Kbuild dkms.conf packaging/make include/uapi kmod)" \
+		"$kernel $(fingerprint Makefile Kbuild dkms.conf packaging/make include/uapi include/shared kmod)" \
 		module "KDIR=$kernel/headers" "${variables[@]}"
 	"$(triplet "$arch")-strip" --strip-debug -o "$1" "$ROOT/$build/kmod/pmctl.ko"
 )

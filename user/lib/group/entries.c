@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The lines of EVENTSET and METRICS. */
+#include "lib/event/catalog.h"
 #include "lib/group/parser.h"
 
 #include <errno.h>
@@ -25,8 +26,8 @@ int parser_fail(const struct parser *parser, const struct line *line, const char
 	va_start(arguments, format);
 	vsnprintf(message, sizeof(message), format, arguments);
 	va_end(arguments);
-	return context_fail(parser->ctx, -EINVAL, "%s:%u:%u: %s", parser->group->origin,
-			    line->number, column_of(line, at), message);
+	return diag_fail(parser->catalog->diag, -EINVAL, "%s:%u:%u: %s", parser->group->origin,
+			 line->number, column_of(line, at), message);
 }
 
 /* Ends the word at *rest and moves on to the next. Empty at a comment or the line's end. */
@@ -72,7 +73,7 @@ static int parse_event_condition(struct parser *parser, const struct line *line,
 	if (word_is(word, strlen(word), "unsupported:") && rest[0]) {
 		event->condition = EVENT_IMPOSSIBLE;
 		event->event.detail = strdup(rest);
-		return event->event.detail ? 0 : context_no_memory(parser->ctx);
+		return event->event.detail ? 0 : diag_no_memory(parser->catalog->diag);
 	}
 	if (word_is(word, strlen(word), "if-present")) {
 		event->condition = EVENT_IF_PRESENT;
@@ -109,7 +110,7 @@ int parse_event_line(struct parser *parser, const struct line *line)
 		return err;
 	event = group_add_event(parser->group, label, name);
 	if (!event)
-		return context_no_memory(parser->ctx);
+		return diag_no_memory(parser->catalog->diag);
 	event->line = line->number;
 	event->column = column_of(line, name);
 	parser->label_names[parser->labels.count++] = event->label;
@@ -164,9 +165,9 @@ static int check_formula(const struct parser *parser, const struct line *line, c
 	if (err != -EINVAL)
 		return err;
 	may_be_name = error.column == 1 && strchr(text, ' ') && !strchr(line->text, ']');
-	return context_fail(parser->ctx, err, "%s:%u:%u: %s%s", parser->group->origin, line->number,
-			    column_of(line, text) + error.column - 1, error.message,
-			    may_be_name ? NAME_HINT : "");
+	return diag_fail(parser->catalog->diag, err, "%s:%u:%u: %s%s", parser->group->origin,
+			 line->number, column_of(line, text) + error.column - 1, error.message,
+			 may_be_name ? NAME_HINT : "");
 }
 
 static int fill_metric(struct parser *parser, const struct line *line, const char *formula,
@@ -176,14 +177,14 @@ static int fill_metric(struct parser *parser, const struct line *line, const cha
 	const int err = check_formula(parser, line, formula);
 
 	if (err == -EINVAL)
-		metric->error = strdup(pmctl_error(parser->ctx));
+		metric->error = strdup(parser->catalog->diag->message);
 	metric->formula = strdup(named ? formula : "");
 	metric->name = strndup(line->text,
 			       named ? (size_t)(formula - line->text) : GROUP_NAME_BYTES_MAX);
 	metric->unit = metric->name ? metric_name_take_unit(metric->name) : NULL;
 	if ((err && !metric->error) || !metric->formula || !metric->unit ||
 	    number_repeated_name(parser->group, metric))
-		return context_no_memory(parser->ctx);
+		return diag_no_memory(parser->catalog->diag);
 	return 0;
 }
 
@@ -207,7 +208,7 @@ int parse_metric_line(struct parser *parser, const struct line *line)
 
 	metrics = reallocarray(group->metrics, group->metric_count + 1, sizeof(*metrics));
 	if (!metrics)
-		return context_no_memory(parser->ctx);
+		return diag_no_memory(parser->catalog->diag);
 	group->metrics = metrics;
 	metrics[group->metric_count] = (struct group_metric){ 0 };
 	return fill_metric(parser, line, formula, &metrics[group->metric_count++]);

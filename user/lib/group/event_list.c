@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Groups that are spelled out on the command line. */
-#include "lib/group.h"
+#include "lib/event/catalog.h"
+#include "lib/group/group.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -60,11 +61,11 @@ static const struct event *find_event(const struct group *group, const char *nam
 /* The term name=TEXT can give different events one name. */
 static bool count_alike(const struct event *a, const struct event *b)
 {
-	if (a->mode != b->mode || a->source_count != b->source_count)
+	if (a->mode != b->mode || a->instance_count != b->instance_count)
 		return false;
-	for (uint32_t i = 0; i < a->source_count; i++) {
-		const struct encoding *left = &a->sources[i].encoding;
-		const struct encoding *right = &b->sources[i].encoding;
+	for (uint32_t i = 0; i < a->instance_count; i++) {
+		const struct encoding *left = &a->instances[i].encoding;
+		const struct encoding *right = &b->instances[i].encoding;
 
 		if (strcmp(left->pmu, right->pmu) != 0 ||
 		    memcmp(left->config, right->config, sizeof(left->config)) != 0)
@@ -73,7 +74,8 @@ static bool count_alike(const struct event *a, const struct event *b)
 	return true;
 }
 
-static int add_item(struct pmctl *ctx, struct group *group, const char *name, const char *counter)
+static int add_item(struct catalog *catalog, struct group *group, const char *name,
+		    const char *counter)
 {
 	const struct event *namesake;
 	struct group_event *entry;
@@ -81,17 +83,17 @@ static int add_item(struct pmctl *ctx, struct group *group, const char *name, co
 	int err;
 
 	if (group->event_count == GROUP_EVENTS_MAX)
-		return context_fail(ctx, -E2BIG, "more than %d events, which is the limit",
-				    GROUP_EVENTS_MAX);
-	err = event_resolve(ctx, name, counter, &event);
+		return diag_fail(catalog->diag, -E2BIG, "more than %d events, which is the limit",
+				 GROUP_EVENTS_MAX);
+	err = event_resolve(catalog, name, counter, &event);
 	if (err)
 		return err;
 	namesake = find_event(group, event.name);
 	/* Named twice, it is counted once. */
 	if (namesake && (!counter || has_label(group, counter))) {
 		if (!count_alike(namesake, &event))
-			err = context_fail(ctx, -EINVAL, "two different events are named '%s'",
-					   event.name);
+			err = diag_fail(catalog->diag, -EINVAL,
+					"two different events are named '%s'", event.name);
 		event_release(&event);
 		return err;
 	}
@@ -99,14 +101,15 @@ static int add_item(struct pmctl *ctx, struct group *group, const char *name, co
 				"");
 	if (!entry) {
 		event_release(&event);
-		return context_no_memory(ctx);
+		return diag_no_memory(catalog->diag);
 	}
 	event_release(&entry->event);
 	entry->event = event;
 	return 0;
 }
 
-static int parse_list(struct pmctl *ctx, const char *list, bool with_counters, struct group **group)
+static int parse_list(struct catalog *catalog, const char *list, bool with_counters,
+		      struct group **group)
 {
 	char *copy = strdup(list);
 	char *rest = copy;
@@ -114,18 +117,18 @@ static int parse_list(struct pmctl *ctx, const char *list, bool with_counters, s
 
 	*group = group_new(LIST_GROUP, "");
 	if (!copy || !*group) {
-		err = context_no_memory(ctx);
+		err = diag_no_memory(catalog->diag);
 		rest = NULL;
 	}
 	while (rest && !err) {
 		char *item = take_item(&rest);
 
 		if (item[0])
-			err = add_item(ctx, *group, item,
+			err = add_item(catalog, *group, item,
 				       with_counters ? take_counter(item) : NULL);
 		else
-			err = context_fail(ctx, -EINVAL, "an event's name is missing in '%.256s'",
-					   list);
+			err = diag_fail(catalog->diag, -EINVAL,
+					"an event's name is missing in '%.256s'", list);
 	}
 	free(copy);
 	if (err) {
@@ -135,12 +138,12 @@ static int parse_list(struct pmctl *ctx, const char *list, bool with_counters, s
 	return err;
 }
 
-int group_from_events(struct pmctl *ctx, const char *list, struct group **group)
+int group_from_events(struct catalog *catalog, const char *list, struct group **group)
 {
-	return parse_list(ctx, list, false, group);
+	return parse_list(catalog, list, false, group);
 }
 
-int group_from_event_set(struct pmctl *ctx, const char *list, struct group **group)
+int group_from_event_set(struct catalog *catalog, const char *list, struct group **group)
 {
-	return parse_list(ctx, list, true, group);
+	return parse_list(catalog, list, true, group);
 }

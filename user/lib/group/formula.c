@@ -7,7 +7,7 @@
  *	factor  = ("+" | "-") factor | operand [ "^" factor ]
  *	operand = number | event | constant | function "(" sum { "," sum } ")" | "(" sum ")"
  */
-#include "lib/formula.h"
+#include "lib/group/formula.h"
 
 #include <errno.h>
 #include <math.h>
@@ -17,7 +17,7 @@
 #include <string.h>
 
 #include "lib/group/token.h"
-#include "lib/suggest.h"
+#include "lib/base/suggest.h"
 
 #define STACK_MAX 1024
 #define QUOTE_MAX 48

@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: MIT
 /* From a group's name to its events on this machine. */
-#include "lib/group.h"
+#include "lib/event/catalog.h"
+#include "lib/group/group.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/data.h"
+#include "lib/base/data.h"
 #include "lib/group/parse.h"
 #include "lib/group/search.h"
 #include "lib/group/text.h"
 #include "lib/group/token.h"
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 
 #define DEFAULT_GROUP "DEFAULT"
 
-static int parse_file(struct pmctl *ctx, const struct group_file *file, struct group *group)
+static int parse_file(struct catalog *catalog, const struct group_file *file, struct group *group)
 {
 	size_t size = 0;
 	char *bytes;
@@ -26,46 +27,47 @@ static int parse_file(struct pmctl *ctx, const struct group_file *file, struct g
 		const long length = data_read(file->origin + strlen(BUILT_IN), &bytes);
 
 		if (length < 0)
-			return context_fail(ctx, (int)length, "cannot read %s: %s", file->origin,
-					    strerror((int)-length));
+			return diag_fail(catalog->diag, (int)length, "cannot read %s: %s",
+					 file->origin, strerror((int)-length));
 		size = (size_t)length;
 	} else {
-		err = group_file_read(ctx, file->origin, &bytes, &size);
+		err = group_file_read(catalog, file->origin, &bytes, &size);
 		if (err)
 			return err;
 	}
-	err = group_parse(ctx, group, bytes, size);
+	err = group_parse(catalog, group, bytes, size);
 	free(bytes);
 	return err;
 }
 
-static int check_smt_off(struct pmctl *ctx, const struct group *group)
+static int check_smt_off(struct catalog *catalog, const struct group *group)
 {
 	const struct topology *topology;
-	const int err = topology_get(ctx, &topology);
+	const int err = topology_get(catalog->host, &topology);
 
 	if (err)
 		return err;
 	if (topology_domain_count(topology, PMCTL_SCOPE_CORE) <
 	    topology_domain_count(topology, PMCTL_SCOPE_CPU))
-		return context_fail(
-			ctx, -ENODEV,
+		return diag_fail(
+			catalog->diag, -ENODEV,
 			"%s: the group says REQUIRE_NOHT, but SMT is on; turn it off, or remove that line",
 			group->origin);
 	return 0;
 }
 
-static int resolve_event(struct pmctl *ctx, const struct group *group, struct group_event *entry)
+static int resolve_event(struct catalog *catalog, const struct group *group,
+			 struct group_event *entry)
 {
 	struct event event;
 	char *detail;
 	int err;
 
-	entry->event.causes = BECAUSE(NO_EVENT);
+	entry->event.notes = NOTE(NO_EVENT);
 	if (entry->condition == EVENT_IMPOSSIBLE)
 		return 0;
 	/* A line of one word has no label whose options could apply. */
-	err = event_resolve(ctx, entry->event.name,
+	err = event_resolve(catalog, entry->event.name,
 			    strcmp(entry->label, entry->event.name) == 0 ? NULL : entry->label,
 			    &event);
 	if (!err) {
@@ -76,8 +78,8 @@ static int resolve_event(struct pmctl *ctx, const struct group *group, struct gr
 	if (err != -ENOENT && err != -EINVAL)
 		return err;
 	if (asprintf(&detail, "%s:%u:%u: %s", group->origin, entry->line, entry->column,
-		     pmctl_error(ctx)) < 0)
-		return context_no_memory(ctx);
+		     catalog->diag->message) < 0)
+		return diag_no_memory(catalog->diag);
 	entry->event.detail = detail;
 	entry->unknown = true;
 	return 0;
@@ -87,7 +89,7 @@ static int resolve_event(struct pmctl *ctx, const struct group *group, struct gr
 static bool is_dispensable(const struct group_event *entry)
 {
 	return entry->condition == EVENT_IF_PRESENT && !entry->unknown &&
-	       !entry->event.source_count && !(entry->event.causes & BECAUSE(DISABLED));
+	       !entry->event.instance_count && !(entry->event.notes & NOTE(DISABLED));
 }
 
 /* The length of "optional(LABEL)" at a token, if that event is dispensable; else 0. */
@@ -167,30 +169,30 @@ static void drop_absent(struct group *group)
 	group->event_count = kept;
 }
 
-static int resolve_group(struct pmctl *ctx, struct group *group)
+static int resolve_group(struct catalog *catalog, struct group *group)
 {
 	const struct cpu_model *model;
-	int err = catalog_model(ctx, &model);
+	int err = catalog_model(catalog, &model);
 
 	if (!err && group->needs_smt_off && !model->foreign)
-		err = check_smt_off(ctx, group);
+		err = check_smt_off(catalog, group);
 	for (uint32_t i = 0; !err && i < group->event_count; i++)
-		err = resolve_event(ctx, group, &group->events[i]);
+		err = resolve_event(catalog, group, &group->events[i]);
 	if (!err && !model->foreign)
 		drop_absent(group);
 	return err;
 }
 
-int group_file_load(struct pmctl *ctx, const struct group_file *file, struct group **group)
+int group_file_load(struct catalog *catalog, const struct group_file *file, struct group **group)
 {
 	int err;
 
 	*group = group_new(file->name, file->origin);
 	if (!*group)
-		return context_no_memory(ctx);
-	err = parse_file(ctx, file, *group);
+		return diag_no_memory(catalog->diag);
+	err = parse_file(catalog, file, *group);
 	if (!err)
-		err = resolve_group(ctx, *group);
+		err = resolve_group(catalog, *group);
 	if (err) {
 		group_free(*group);
 		*group = NULL;
@@ -198,32 +200,32 @@ int group_file_load(struct pmctl *ctx, const struct group_file *file, struct gro
 	return err;
 }
 
-static int load_path(struct pmctl *ctx, const char *path, struct group **group)
+static int load_path(struct catalog *catalog, const char *path, struct group **group)
 {
 	struct group_files found;
-	int err = group_files_at(ctx, path, &found);
+	int err = group_files_at(catalog, path, &found);
 
 	if (!err)
-		err = group_file_load(ctx, &found.files[0], group);
+		err = group_file_load(catalog, &found.files[0], group);
 	group_files_release(&found);
 	return err;
 }
 
-static int load_named(struct pmctl *ctx, const struct group_files *found, const char *name,
+static int load_named(struct catalog *catalog, const struct group_files *found, const char *name,
 		      struct group **group)
 {
 	const struct group_file *file = group_files_find(found, name);
 
 	if (file)
-		return group_file_load(ctx, file, group);
+		return group_file_load(catalog, file, group);
 	if (strchr(name, ':'))
-		return group_from_event_set(ctx, name, group);
+		return group_from_event_set(catalog, name, group);
 	if (access(name, F_OK) == 0)
-		return load_path(ctx, name, group);
-	return group_files_fail_unknown(ctx, found, name);
+		return load_path(catalog, name, group);
+	return group_files_fail_unknown(catalog, found, name);
 }
 
-int group_load(struct pmctl *ctx, const char *name, struct group **group)
+int group_load(struct catalog *catalog, const char *name, struct group **group)
 {
 	struct group_files found;
 	int err;
@@ -231,12 +233,12 @@ int group_load(struct pmctl *ctx, const char *name, struct group **group)
 	*group = NULL;
 	/* The slashes of "cpu/event=1/:PMC0" make no path. */
 	if (name && strstr(name, "/:") && access(name, F_OK) != 0)
-		return group_from_event_set(ctx, name, group);
+		return group_from_event_set(catalog, name, group);
 	if (name && group_name_is_path(name))
-		return load_path(ctx, name, group);
-	err = group_files_search(ctx, &found);
+		return load_path(catalog, name, group);
+	err = group_files_search(catalog, &found);
 	if (!err)
-		err = load_named(ctx, &found, name ? name : DEFAULT_GROUP, group);
+		err = load_named(catalog, &found, name ? name : DEFAULT_GROUP, group);
 	group_files_release(&found);
 	return err;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The keywords and sections of a group file. */
+#include "lib/event/catalog.h"
 #include "lib/group/parser.h"
 
 #include <errno.h>
@@ -8,7 +9,7 @@
 
 #include "lib/group/metric_line.h"
 #include "lib/group/text.h"
-#include "lib/suggest.h"
+#include "lib/base/suggest.h"
 
 enum keyword {
 	SHORT,
@@ -133,7 +134,7 @@ static int start_section(struct sections *sections, enum keyword keyword, const 
 		char *summary = strdup(rest);
 
 		if (!summary)
-			return context_no_memory(sections->parser.ctx);
+			return diag_no_memory(sections->parser.catalog->diag);
 		free(group->summary);
 		group->summary = summary;
 	} else if (keyword == REQUIRE_NOHT) {
@@ -227,8 +228,8 @@ static int parse_lines(struct sections *sections, char *text)
 		err = parse_line(sections, &line);
 	}
 	if (!err && !parser->group->event_count)
-		return context_fail(
-			parser->ctx, -EINVAL,
+		return diag_fail(
+			parser->catalog->diag, -EINVAL,
 			"%s:1:1: no events; a group needs a line EVENTSET, then lines of 'LABEL EVENT'",
 			parser->group->origin);
 	for (uint32_t i = 0; !err && i < sections->metric_count; i++)
@@ -236,12 +237,12 @@ static int parse_lines(struct sections *sections, char *text)
 	return err;
 }
 
-int group_parse(struct pmctl *ctx, struct group *group, const char *bytes, size_t size)
+int group_parse(struct catalog *catalog, struct group *group, const char *bytes, size_t size)
 {
-	struct sections sections = { .parser = { .ctx = ctx, .group = group },
+	struct sections sections = { .parser = { .catalog = catalog, .group = group },
 				     .current = NO_KEYWORD };
 	char *text;
-	int err = group_text_decode(ctx, group->origin, bytes, size, &text);
+	int err = group_text_decode(catalog, group->origin, bytes, size, &text);
 
 	if (err)
 		return err;
@@ -249,7 +250,7 @@ int group_parse(struct pmctl *ctx, struct group *group, const char *bytes, size_
 	sections.description = malloc(strlen(text) + 1);
 	if (!sections.description) {
 		free(text);
-		return context_no_memory(ctx);
+		return diag_no_memory(catalog->diag);
 	}
 	err = parse_lines(&sections, text);
 	while (sections.description_length &&

@@ -3,7 +3,7 @@
 #ifndef PMCTL_LIB_GROUP_PARSE_H
 #define PMCTL_LIB_GROUP_PARSE_H
 
-#include "lib/group.h"
+#include "lib/group/group.h"
 
 #define GROUP_EVENTS_MAX 512
 #define GROUP_METRICS_MAX 512
@@ -23,6 +23,6 @@ void group_metric_release(struct group_metric *metric);
  * Fills a new group from the bytes of its file. Events are left unresolved; one that the
  * file itself calls unsupported has the reason as its detail.
  */
-int group_parse(struct pmctl *ctx, struct group *group, const char *bytes, size_t size);
+int group_parse(struct catalog *catalog, struct group *group, const char *bytes, size_t size);
 
 #endif

@@ -16,7 +16,7 @@ struct line {
 };
 
 struct parser {
-	struct pmctl *ctx;
+	struct catalog *catalog;
 	struct group *group;
 	const char *label_names[GROUP_EVENTS_MAX];
 	struct labels labels;

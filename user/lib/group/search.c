@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "lib/event/catalog.h"
 #include "lib/group/search.h"
 
 #include <dirent.h>
@@ -8,9 +9,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "lib/data.h"
+#include "lib/base/data.h"
 #include "lib/group/token.h"
-#include "lib/suggest.h"
+#include "lib/base/suggest.h"
 
 #define SUFFIX ".txt"
 
@@ -176,10 +177,10 @@ static void drop_shadowed(struct group_files *found)
 	found->count = kept;
 }
 
-int group_files_search(struct pmctl *ctx, struct group_files *found)
+int group_files_search(struct catalog *catalog, struct group_files *found)
 {
 	struct search search = { .found = found };
-	int err = catalog_model(ctx, &search.model);
+	int err = catalog_model(catalog, &search.model);
 
 	*found = (struct group_files){ 0 };
 	if (err)
@@ -188,16 +189,16 @@ int group_files_search(struct pmctl *ctx, struct group_files *found)
 	if (!err)
 		err = search_built_in(&search);
 	if (err)
-		return context_fail(ctx, err, "cannot list the groups: %s", strerror(-err));
+		return diag_fail(catalog->diag, err, "cannot list the groups: %s", strerror(-err));
 	if (found->count)
 		drop_shadowed(found);
 	return 0;
 }
 
-int group_files_at(struct pmctl *ctx, const char *path, struct group_files *found)
+int group_files_at(struct catalog *catalog, const char *path, struct group_files *found)
 {
 	*found = (struct group_files){ 0 };
-	return add_file(found, path) ? 0 : context_no_memory(ctx);
+	return add_file(found, path) ? 0 : diag_no_memory(catalog->diag);
 }
 
 void group_files_release(struct group_files *found)
@@ -224,14 +225,15 @@ const struct group_file *group_files_find(const struct group_files *found, const
 	return match;
 }
 
-int group_files_fail_unknown(struct pmctl *ctx, const struct group_files *found, const char *name)
+int group_files_fail_unknown(struct catalog *catalog, const struct group_files *found,
+			     const char *name)
 {
 	const struct cpu_model *model;
 	struct suggestion suggestion;
 	char hint[SUGGESTION_MAX + 32] = "";
 	char names[640] = " none";
 	size_t length = 0;
-	const int err = catalog_model(ctx, &model);
+	const int err = catalog_model(catalog, &model);
 
 	if (err)
 		return err;
@@ -246,7 +248,8 @@ int group_files_fail_unknown(struct pmctl *ctx, const struct group_files *found,
 		snprintf(hint, sizeof(hint), "; give each group by itself.");
 	else if (suggestion.best[0])
 		snprintf(hint, sizeof(hint), "; did you mean %s?", suggestion.best);
-	return context_fail(ctx, -ENOENT, "unknown group '%.128s'%s Groups for this CPU (%s):%s%s",
-			    name, hint[0] ? hint : ".", model->name, names,
-			    length < sizeof(names) ? "" : "...");
+	return diag_fail(catalog->diag, -ENOENT,
+			 "unknown group '%.128s'%s Groups for this CPU (%s):%s%s", name,
+			 hint[0] ? hint : ".", model->name, names,
+			 length < sizeof(names) ? "" : "...");
 }

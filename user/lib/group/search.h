@@ -3,7 +3,7 @@
 #ifndef PMCTL_LIB_GROUP_SEARCH_H
 #define PMCTL_LIB_GROUP_SEARCH_H
 
-#include "lib/group.h"
+#include "lib/group/group.h"
 
 #define BUILT_IN "built-in:"
 
@@ -23,10 +23,10 @@ struct group_files {
 };
 
 /* Finds all of this CPU's groups. Release the result after a failure too. */
-int group_files_search(struct pmctl *ctx, struct group_files *found);
+int group_files_search(struct catalog *catalog, struct group_files *found);
 
 /* The one file at a path. Release the result after a failure too. */
-int group_files_at(struct pmctl *ctx, const char *path, struct group_files *found);
+int group_files_at(struct catalog *catalog, const char *path, struct group_files *found);
 
 void group_files_release(struct group_files *found);
 
@@ -37,12 +37,13 @@ bool group_name_is_path(const char *name);
 const struct group_file *group_files_find(const struct group_files *found, const char *name);
 
 /* Fails with -ENOENT, suggesting a name and listing the others. */
-int group_files_fail_unknown(struct pmctl *ctx, const struct group_files *found, const char *name);
+int group_files_fail_unknown(struct catalog *catalog, const struct group_files *found,
+			     const char *name);
 
 /* Reads, parses and resolves. */
-int group_file_load(struct pmctl *ctx, const struct group_file *file, struct group **group);
+int group_file_load(struct catalog *catalog, const struct group_file *file, struct group **group);
 
 /* LIKWID's "EVENT:COUNTER[:OPTION]...,..." in place of a group's name. */
-int group_from_event_set(struct pmctl *ctx, const char *list, struct group **group);
+int group_from_event_set(struct catalog *catalog, const char *list, struct group **group);
 
 #endif

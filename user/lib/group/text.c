@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* iconv() would load modules, which a static build cannot; and three encodings are few. */
+#include "lib/event/catalog.h"
 #include "lib/group/text.h"
 
 #include <errno.h>
@@ -24,42 +25,43 @@ struct decoder {
 	enum text_encoding encoding;
 };
 
-static int read_regular(struct pmctl *ctx, const char *path, int fd, char *bytes, size_t *size)
+static int read_regular(struct catalog *catalog, const char *path, int fd, char *bytes,
+			size_t *size)
 {
 	struct stat status;
 	ssize_t length;
 
 	if (fstat(fd, &status))
-		return context_fail(ctx, -errno, "%s: %s", path, strerror(errno));
+		return diag_fail(catalog->diag, -errno, "%s: %s", path, strerror(errno));
 	if (S_ISDIR(status.st_mode))
-		return context_fail(ctx, -EISDIR, "%s: is a directory; name a group file in it",
-				    path);
+		return diag_fail(catalog->diag, -EISDIR,
+				 "%s: is a directory; name a group file in it", path);
 	if (!S_ISREG(status.st_mode))
-		return context_fail(ctx, -EINVAL,
-				    "%s: is a pipe or a device; a group must be a regular file",
-				    path);
+		return diag_fail(catalog->diag, -EINVAL,
+				 "%s: is a pipe or a device; a group must be a regular file", path);
 	*size = 0;
 	do {
 		length = read(fd, bytes + *size, GROUP_FILE_BYTES_MAX + 1 - *size);
 		if (length < 0 && errno != EINTR)
-			return context_fail(ctx, -errno, "%s: %s", path, strerror(errno));
+			return diag_fail(catalog->diag, -errno, "%s: %s", path, strerror(errno));
 		if (length > 0)
 			*size += (size_t)length;
 	} while (length && *size <= GROUP_FILE_BYTES_MAX);
 	return 0;
 }
 
-int group_file_read(struct pmctl *ctx, const char *path, char **bytes, size_t *size)
+int group_file_read(struct catalog *catalog, const char *path, char **bytes, size_t *size)
 {
 	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	int err;
 
 	*bytes = NULL;
 	if (fd < 0)
-		return context_fail(ctx, -errno, "cannot open the group file %s: %s", path,
-				    strerror(errno));
+		return diag_fail(catalog->diag, -errno, "cannot open the group file %s: %s", path,
+				 strerror(errno));
 	*bytes = malloc(GROUP_FILE_BYTES_MAX + 1);
-	err = *bytes ? read_regular(ctx, path, fd, *bytes, size) : context_no_memory(ctx);
+	err = *bytes ? read_regular(catalog, path, fd, *bytes, size) :
+		       diag_no_memory(catalog->diag);
 	close(fd);
 	if (err) {
 		free(*bytes);
@@ -164,7 +166,7 @@ static uint32_t plain_form(uint32_t character)
 	return character >= 0x80 && character < 0xa0 ? REPLACEMENT : character;
 }
 
-static int decode(struct pmctl *ctx, const char *origin, struct decoder *decoder, char *out)
+static int decode(struct catalog *catalog, const char *origin, struct decoder *decoder, char *out)
 {
 	uint32_t line = 1, column = 1, previous = 0;
 
@@ -179,8 +181,8 @@ static int decode(struct pmctl *ctx, const char *origin, struct decoder *decoder
 		    (raw == DOS_END_OF_FILE && decoder->next == decoder->end))
 			continue;
 		if ((character < ' ' && character != '\n') || character == 0x7f)
-			return context_fail(
-				ctx, -EINVAL,
+			return diag_fail(
+				catalog->diag, -EINVAL,
 				"%s:%u:%u: control character 0x%02x; a group must be a plain text file",
 				origin, line, column, character);
 		out = put_utf8(out, character);
@@ -192,7 +194,7 @@ static int decode(struct pmctl *ctx, const char *origin, struct decoder *decoder
 	return 0;
 }
 
-int group_text_decode(struct pmctl *ctx, const char *origin, const char *bytes, size_t size,
+int group_text_decode(struct catalog *catalog, const char *origin, const char *bytes, size_t size,
 		      char **text)
 {
 	struct decoder decoder = {
@@ -204,13 +206,14 @@ int group_text_decode(struct pmctl *ctx, const char *origin, const char *bytes, 
 
 	*text = NULL;
 	if (size > GROUP_FILE_BYTES_MAX)
-		return context_fail(ctx, -EFBIG, "%s: larger than %d bytes, the limit for a group",
-				    origin, GROUP_FILE_BYTES_MAX);
+		return diag_fail(catalog->diag, -EFBIG,
+				 "%s: larger than %d bytes, the limit for a group", origin,
+				 GROUP_FILE_BYTES_MAX);
 	/* At worst, each byte becomes a replacement character. */
 	*text = malloc(3 * size + 2);
 	if (!*text)
-		return context_no_memory(ctx);
-	err = decode(ctx, origin, &decoder, *text);
+		return diag_no_memory(catalog->diag);
+	err = decode(catalog, origin, &decoder, *text);
 	if (err) {
 		free(*text);
 		*text = NULL;

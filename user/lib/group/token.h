@@ -3,8 +3,8 @@
 #ifndef PMCTL_LIB_GROUP_TOKEN_H
 #define PMCTL_LIB_GROUP_TOKEN_H
 
-#include "lib/formula.h"
-#include "lib/words.h"
+#include "lib/group/formula.h"
+#include "lib/base/words.h"
 
 struct labels {
 	const char *const *names;

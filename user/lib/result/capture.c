@@ -9,17 +9,17 @@
 #include <unistd.h>
 
 #include "lib/result/model.h"
-#include "lib/tsc.h"
+#include "lib/topology/tsc.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu/cpu%d/"
 
 /* NaN unless the file holds a positive number. */
-static double read_number(const struct pmctl *ctx, const char *format, int32_t cpu)
+static double read_number(const struct host *host, const char *format, int32_t cpu)
 {
 	char text[32];
 	unsigned long long number;
 
-	if (context_read(ctx, text, sizeof(text), format, cpu) <= 0)
+	if (sysfs_read(&host->sysfs, text, sizeof(text), format, cpu) <= 0)
 		return NAN;
 	number = strtoull(text, NULL, 10);
 	return number ? (double)number : NAN;
@@ -36,7 +36,7 @@ static bool uses_clock(struct group *const *groups, uint32_t count)
 	return false;
 }
 
-static double stated_clock(const struct pmctl *ctx, const struct topology *topology)
+static double stated_clock(const struct host *host, const struct topology *topology)
 {
 	const char *rating = strstr(topology->identity.name, "@ ");
 	const int32_t cpu = cpumask_first(&topology->online);
@@ -45,42 +45,42 @@ static double stated_clock(const struct pmctl *ctx, const struct topology *topol
 
 	if (rating && sscanf(rating, "@ %u.%2uGHz", &giga, &hundredths) == 2)
 		return giga * 1e9 + hundredths * 1e7;
-	hz = 1e3 * read_number(ctx, CPU_DIRECTORY "cpufreq/base_frequency", cpu);
+	hz = 1e3 * read_number(host, CPU_DIRECTORY "cpufreq/base_frequency", cpu);
 	if (isnan(hz))
-		hz = 1e6 * read_number(ctx, CPU_DIRECTORY "acpi_cppc/nominal_freq", cpu);
+		hz = 1e6 * read_number(host, CPU_DIRECTORY "acpi_cppc/nominal_freq", cpu);
 	/* On x86 the highest clock is a turbo clock. */
 	if (isnan(hz) && topology->identity.vendor == VENDOR_ARM)
-		hz = 1e3 * read_number(ctx, CPU_DIRECTORY "cpufreq/cpuinfo_max_freq", cpu);
+		hz = 1e3 * read_number(host, CPU_DIRECTORY "cpufreq/cpuinfo_max_freq", cpu);
 	return hz;
 }
 
-static double nominal_clock(struct pmctl *ctx, bool needed)
+static double nominal_clock(struct host *host, bool needed)
 {
-	if (!isnan(ctx->host.clock_hz) || !needed || ctx->root[0])
-		return ctx->host.clock_hz;
-	if (ctx->tsc_hz == 0)
-		ctx->tsc_hz = tsc_hz();
-	return ctx->tsc_hz;
+	if (!isnan(host->facts.clock_hz) || !needed || host->sysfs.root[0])
+		return host->facts.clock_hz;
+	if (host->tsc_hz == 0)
+		host->tsc_hz = tsc_hz();
+	return host->tsc_hz;
 }
 
 /* After exec a program has the system's default length, unless its parent passes one on. */
-static double child_sve_bits(const struct pmctl *ctx)
+static double child_sve_bits(const struct host *host)
 {
-	const double usual = 8 * read_number(ctx, "/proc/sys/abi/sve_default_vector_length", 0);
-	const int own = ctx->root[0] ? -1 : prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+	const double usual = 8 * read_number(host, "/proc/sys/abi/sve_default_vector_length", 0);
+	const int own = host->sysfs.root[0] ? -1 : prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
 
 	if (own > 0 && ((own & PR_SVE_VL_INHERIT) || isnan(usual)))
 		return 8.0 * (own & PR_SVE_VL_LEN_MASK);
 	return usual;
 }
 
-static void learn_host(struct pmctl *ctx, const struct topology *topology)
+static void learn_host(struct host *host, const struct topology *topology)
 {
-	if (ctx->host.pid)
+	if (host->facts.pid)
 		return;
-	ctx->host.pid = getpid();
-	ctx->host.clock_hz = stated_clock(ctx, topology);
-	ctx->host.sve_bits = child_sve_bits(ctx);
+	host->facts.pid = getpid();
+	host->facts.clock_hz = stated_clock(host, topology);
+	host->facts.sve_bits = child_sve_bits(host);
 }
 
 static double known(uint32_t count)
@@ -97,7 +97,7 @@ static const char *copy_cpus(struct arena *arena, const struct cpumask *cpus)
 	return list ? cpumask_format(cpus, list, size) : "";
 }
 
-static struct machine *copy_machine(struct pmctl *ctx, struct arena *arena,
+static struct machine *copy_machine(struct host *host, struct arena *arena,
 				    const struct topology *topology, bool needs_clock)
 {
 	struct machine *machine = arena_array(arena, 1, sizeof(*machine));
@@ -117,10 +117,10 @@ static struct machine *copy_machine(struct pmctl *ctx, struct arena *arena,
 		.cpu_model = arena_copy(arena, topology->identity.name),
 		.reserved = copy_cpus(arena, &reserved),
 		.a64fx = topology->a64fx,
-		.clock_hz = nominal_clock(ctx, needs_clock),
+		.clock_hz = nominal_clock(host, needs_clock),
 		.sockets = known(topology_domain_count(topology, PMCTL_SCOPE_PACKAGE)),
 		.nodes = known(topology_node_count(topology)),
-		.sve_bits = ctx->host.sve_bits,
+		.sve_bits = host->facts.sve_bits,
 		.cpu_limit = topology->cpu_limit,
 		.cpus = cpus,
 	};
@@ -131,7 +131,7 @@ static void copy_event(struct arena *arena, struct stored_event *copy,
 		       const struct group_event *original)
 {
 	const struct event *event = &original->event;
-	const bool hybrid = event->source_count > 1 && event->sources[0].kind == SOURCE_CORE;
+	const bool hybrid = event->instance_count > 1 && event->instances[0].kind == INSTANCE_CORE;
 
 	*copy = (struct stored_event){
 		.label = arena_copy(arena, original->label),
@@ -141,13 +141,14 @@ static void copy_event(struct arena *arena, struct stored_event *copy,
 		.scale = event->scale,
 		.scope = event->scope,
 		.mode = event->mode,
-		.supported = event->source_count,
-		.causes = event->causes,
+		.supported = event->instance_count,
+		.notes = event->notes,
 	};
 	if (hybrid)
-		copy->parts = arena_array(arena, event->source_count, sizeof(*copy->parts));
-	for (uint32_t i = 0; copy->parts && i < event->source_count; i++)
-		copy->parts[copy->part_count++] = arena_copy(arena, event->sources[i].encoding.pmu);
+		copy->parts = arena_array(arena, event->instance_count, sizeof(*copy->parts));
+	for (uint32_t i = 0; copy->parts && i < event->instance_count; i++)
+		copy->parts[copy->part_count++] = arena_copy(arena,
+							     event->instances[i].encoding.pmu);
 }
 
 static void copy_group(struct arena *arena, struct stored_group *copy, const struct group *group)
@@ -204,11 +205,11 @@ static void copy_origin(struct arena *arena, struct run *run, const struct origi
 		run->command[i] = arena_copy(arena, origin->command[i]);
 }
 
-int result_new(struct pmctl *ctx, const struct origin *origin, struct group *const *groups,
+int result_new(struct host *host, const struct origin *origin, struct group *const *groups,
 	       uint32_t group_count, struct pmctl_result **result)
 {
 	const struct topology *topology;
-	const int err = topology_get(ctx, &topology);
+	const int err = topology_get(host, &topology);
 	struct run *run;
 
 	*result = err ? NULL : result_empty();
@@ -218,15 +219,15 @@ int result_new(struct pmctl *ctx, const struct origin *origin, struct group *con
 	if (run) {
 		struct arena *arena = &(*result)->arena;
 
-		learn_host(ctx, topology);
-		copy_origin(arena, run, origin, ctx->host.pid);
-		run->disabled = arena_copy(arena, pmctl_disabled_components(ctx));
-		run->machine = copy_machine(ctx, arena, topology, uses_clock(groups, group_count));
+		learn_host(host, topology);
+		copy_origin(arena, run, origin, host->facts.pid);
+		run->disabled = arena_copy(arena, origin->disabled ? origin->disabled : "");
+		run->machine = copy_machine(host, arena, topology, uses_clock(groups, group_count));
 		run->groups = copy_groups(arena, groups, group_count);
 		if (!arena->failed && !result_arrange(*result))
 			return 0;
 	}
 	pmctl_result_free(*result);
 	*result = NULL;
-	return context_no_memory(ctx);
+	return diag_no_memory(&host->diag);
 }

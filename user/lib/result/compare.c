@@ -37,7 +37,7 @@ static int gather(const struct line *line, void *data)
 	if (!message && !is_compared(comparison->result->baseline, &line->row))
 		return 0;
 	/* The two results number the codes of later releases differently. */
-	key.value.causes &= UINT64_MAX >> (64 - CAUSE_COUNT);
+	key.value.notes &= NOTE_BIT(NOTE_COUNT) - 1;
 	return line_table_add(&comparison->baseline, &key) ? 0 : -ENOMEM;
 }
 
@@ -55,7 +55,7 @@ static int emit_change(const struct sink *sink, const struct line *line, const s
 
 static int pass(const struct line *line, void *data)
 {
-	const struct value absent = value_missing(PMCTL_STATUS_NOT_COUNTED, BECAUSE(ONE_SIDE));
+	const struct value absent = value_missing(PMCTL_STATUS_NOT_COUNTED, NOTE(ONE_SIDE));
 	struct comparison *comparison = data;
 	const struct line key = anonymous(line);
 	const int err = comparison->sink->take(line, comparison->sink->data);
@@ -93,7 +93,7 @@ static int emit_leftover(const struct sink *sink, const struct pmctl_result *res
 	line.row.rank = result->info.rank;
 	if (line.row.text)
 		return emit_baseline_message(sink, &line);
-	line.value = value_missing(PMCTL_STATUS_NOT_COUNTED, BECAUSE(ONE_SIDE));
+	line.value = value_missing(PMCTL_STATUS_NOT_COUNTED, NOTE(ONE_SIDE));
 	err = sink->take(&line, sink->data);
 	return err ? err : emit_change(sink, &line, &tally->line.value);
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "common/escape.h"
-#include "lib/names.h"
+#include "lib/base/names.h"
 #include "lib/result/line.h"
 
 /* Far above any group file's limits. Naming things takes the square of their number. */
@@ -134,37 +134,37 @@ static bool to_choice(json_object *value, enum field_type type, uint32_t *choice
 	return false;
 }
 
-/* 64 if there is no room for another code. */
-static uint32_t cause_bit(struct pmctl_result *result, const char *code)
+/* NOTE_SET_BITS if there is no room for another code. */
+static uint32_t note_bit(struct pmctl_result *result, const char *code)
 {
-	uint32_t bit = cause_from_code(code);
+	uint32_t bit = note_from_code(code);
 
-	for (; bit >= CAUSE_COUNT && bit < 64; bit++) {
-		if (bit == CAUSE_COUNT + result->foreign_count)
-			result->foreign_causes[result->foreign_count++] = arena_copy(&result->arena,
-										     code);
-		if (!strcmp(result->foreign_causes[bit - CAUSE_COUNT], code))
+	for (; bit >= NOTE_COUNT && bit < NOTE_SET_BITS; bit++) {
+		if (bit == NOTE_COUNT + result->foreign_count)
+			result->foreign_notes[result->foreign_count++] = arena_copy(&result->arena,
+										    code);
+		if (!strcmp(result->foreign_notes[bit - NOTE_COUNT], code))
 			break;
 	}
 	return bit;
 }
 
-static bool to_causes(struct decoder *decoder, json_object *value, uint64_t *causes)
+static bool to_notes(struct decoder *decoder, json_object *value, note_set *notes)
 {
 	const char *note = string_of(value);
 
-	*causes = 0;
+	*notes = 0;
 	while (note && *note) {
 		const size_t length = strspn(note, "abcdefghijklmnopqrstuvwxyz0123456789-_");
-		char code[CAUSE_CODE_MAX + 1] = "";
+		char code[NOTE_CODE_MAX + 1] = "";
 		uint32_t bit;
 
-		if (!length || length > CAUSE_CODE_MAX)
+		if (!length || length > NOTE_CODE_MAX)
 			return false;
-		bit = cause_bit(decoder->result, memcpy(code, note, length));
-		if (bit >= 64)
+		bit = note_bit(decoder->result, memcpy(code, note, length));
+		if (bit >= NOTE_SET_BITS)
 			return false;
-		*causes |= UINT64_C(1) << bit;
+		*notes |= NOTE_BIT(bit);
 		note += length + (note[length] == ' ');
 	}
 	return note;
@@ -193,8 +193,8 @@ static bool convert(struct decoder *decoder, enum field_type type, json_object *
 	case FIELD_FLAG:
 		*(bool *)target = json_object_get_boolean(value);
 		return json_object_is_type(value, json_type_boolean);
-	case FIELD_CAUSES:
-		return to_causes(decoder, value, target);
+	case FIELD_NOTES:
+		return to_notes(decoder, value, target);
 	default:
 		return to_choice(value, type, target);
 	}

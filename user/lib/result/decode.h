@@ -45,7 +45,7 @@ void decode_check_run(struct decoder *decoder, const struct run *run);
  * load.c: adds the runs of one file to the decoder's result. Only a file that is loaded alone
  * keeps its baseline. After a failure the caller drops the new runs.
  */
-int load_stream(struct pmctl *ctx, struct decoder *decoder, FILE *stream, const char *name,
+int load_stream(struct diag *diag, struct decoder *decoder, FILE *stream, const char *name,
 		bool alone);
 
 #endif

@@ -17,7 +17,7 @@ struct failures {
 	char others[400];
 };
 
-static void add_failure(struct failures *failures, const struct pmctl *ctx, int err,
+static void add_failure(struct failures *failures, const struct diag *diag, int err,
 			const char *path)
 {
 	const size_t used = strlen(failures->others);
@@ -25,7 +25,7 @@ static void add_failure(struct failures *failures, const struct pmctl *ctx, int 
 
 	if (!failures->count++) {
 		failures->err = err;
-		snprintf(failures->first, sizeof(failures->first), "%.511s", pmctl_error(ctx));
+		snprintf(failures->first, sizeof(failures->first), "%.511s", diag->message);
 	} else if (strlen(path) + sizeof("  ...") < room) {
 		snprintf(failures->others + used, room, " %s", path);
 	} else if (!used || failures->others[used - 1] != '.') {
@@ -34,20 +34,20 @@ static void add_failure(struct failures *failures, const struct pmctl *ctx, int 
 }
 
 /* first is the first run of all, and opening the first of the file that holds run. */
-static int check_belonging(struct pmctl *ctx, const struct run *first, const struct run *opening,
+static int check_belonging(struct diag *diag, const struct run *first, const struct run *opening,
 			   const struct run *run)
 {
 	/* Later repeats may each have a key of their own. */
 	if (strcmp(first->job, opening->job) != 0)
-		return context_fail(
-			ctx, -EINVAL,
+		return diag_fail(
+			diag, -EINVAL,
 			"%s and %s are from different jobs ('%.80s' and '%.80s') and cannot be merged; "
 			"compare them with --baseline, which takes one file each time",
 			first->source, run->source, first->job, opening->job);
 	if (!group_sets_match(first->groups, run->groups))
-		return context_fail(ctx, -EINVAL,
-				    "%s and %s measured different groups and cannot be merged",
-				    first->source, run->source);
+		return diag_fail(diag, -EINVAL,
+				 "%s and %s measured different groups and cannot be merged",
+				 first->source, run->source);
 	return 0;
 }
 
@@ -65,7 +65,7 @@ static int tell_cut_off(struct pmctl_result *result, struct run *run)
 					   run->source, intervals, intervals == 1 ? "" : "s"));
 }
 
-static int load_file(struct pmctl *ctx, struct decoder *decoder, const char *path, bool alone)
+static int load_file(struct diag *diag, struct decoder *decoder, const char *path, bool alone)
 {
 	struct pmctl_result *result = decoder->result;
 	const bool standard = !strcmp(path, "-");
@@ -75,8 +75,8 @@ static int load_file(struct pmctl *ctx, struct decoder *decoder, const char *pat
 	int err;
 
 	if (!stream)
-		return context_fail(ctx, -errno, "cannot read %s: %s", path, strerror(errno));
-	err = load_stream(ctx, decoder, stream, name, alone);
+		return diag_fail(diag, -errno, "cannot read %s: %s", path, strerror(errno));
+	err = load_stream(diag, decoder, stream, name, alone);
 	if (!standard)
 		fclose(stream);
 	for (uint32_t i = first; !err && i < result->run_count; i++) {
@@ -87,8 +87,8 @@ static int load_file(struct pmctl *ctx, struct decoder *decoder, const char *pat
 		if (!alone && !run->file[0])
 			run->file = name;
 		if (run->cut_off && tell_cut_off(result, run))
-			return context_no_memory(ctx);
-		err = check_belonging(ctx, result->runs[0], result->runs[first], run);
+			return diag_no_memory(diag);
+		err = check_belonging(diag, result->runs[0], result->runs[first], run);
 	}
 	if (err)
 		result->run_count = first;
@@ -135,22 +135,21 @@ static int list_warnings(struct pmctl_result *result)
 	return result->arena.failed ? -ENOMEM : err;
 }
 
-int pmctl_result_load(struct pmctl *ctx, const char *const paths[], size_t count,
-		      struct pmctl_result **result)
+int result_load(struct diag *diag, const char *const paths[], size_t count,
+		struct pmctl_result **result)
 {
 	struct decoder decoder = { .result = count ? result_empty() : NULL };
 	struct failures failures = { 0 };
 
 	*result = NULL;
 	if (!decoder.result)
-		return count ? context_no_memory(ctx) :
-			       context_fail(ctx, -EINVAL, "no file to load");
+		return count ? diag_no_memory(diag) : diag_fail(diag, -EINVAL, "no file to load");
 	decoder.result->loaded = true;
 	for (size_t i = 0; i < count && failures.err != -ENOMEM; i++) {
-		const int err = load_file(ctx, &decoder, paths[i], count == 1);
+		const int err = load_file(diag, &decoder, paths[i], count == 1);
 
 		if (err)
-			add_failure(&failures, ctx, err, paths[i]);
+			add_failure(&failures, diag, err, paths[i]);
 	}
 	decoder_release(&decoder);
 	if (!failures.count && !result_arrange(decoder.result) && !list_warnings(decoder.result)) {
@@ -159,8 +158,8 @@ int pmctl_result_load(struct pmctl *ctx, const char *const paths[], size_t count
 	}
 	pmctl_result_free(decoder.result);
 	if (failures.count > 1)
-		return context_fail(ctx, failures.err, "%s; %zu more cannot be used either:%s",
-				    failures.first, failures.count - 1, failures.others);
-	return failures.count ? context_fail(ctx, failures.err, "%s", failures.first) :
-				context_no_memory(ctx);
+		return diag_fail(diag, failures.err, "%s; %zu more cannot be used either:%s",
+				 failures.first, failures.count - 1, failures.others);
+	return failures.count ? diag_fail(diag, failures.err, "%s", failures.first) :
+				diag_no_memory(diag);
 }

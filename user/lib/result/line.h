@@ -101,11 +101,11 @@ int interval_rows(const struct pmctl_result *result, const struct run *run,
 		  const struct stored_section *section, pmctl_row_fn visit, void *data);
 int summary_rows(const struct pmctl_result *result, pmctl_row_fn visit, void *data);
 
-#define CAUSE_CODE_MAX 47
-#define NOTE_MAX (64 * (CAUSE_CODE_MAX + 1))
+#define NOTE_CODE_MAX 47
+#define NOTE_MAX (NOTE_SET_BITS * (NOTE_CODE_MAX + 1))
 
-/* Writes the codes of a set of causes, separated by spaces. Returns note. */
-const char *note_of_causes(const struct pmctl_result *result, uint64_t causes, char note[NOTE_MAX]);
+/* Writes the codes of a set of notes, separated by spaces. Returns note. */
+const char *notes_format(const struct pmctl_result *result, note_set notes, char note[NOTE_MAX]);
 
 /* repeats.c, compare.c */
 int emit_repeats(const struct sink *sink, const struct pmctl_result *result);

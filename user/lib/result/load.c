@@ -332,58 +332,55 @@ static void read_document(struct document *document)
 		rescue_timeline(document, &progress);
 }
 
-static int refuse_start(struct pmctl *ctx, const char *name, int first)
+static int refuse_start(struct diag *diag, const char *name, int first)
 {
 	if (first == EOF)
-		return context_fail(ctx, -ENODATA, "%s is empty: its run may have been killed",
-				    name);
+		return diag_fail(diag, -ENODATA, "%s is empty: its run may have been killed", name);
 	if (first == 0xff || first == 0xfe)
-		return context_fail(ctx, -EILSEQ,
-				    "%s is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'",
-				    name);
-	return context_fail(
-		ctx, -EINVAL,
+		return diag_fail(diag, -EILSEQ,
+				 "%s is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'", name);
+	return diag_fail(
+		diag, -EINVAL,
 		"%s is not a pmctl result; only JSON, as from 'pmctl stat -o FILE.json', can be read",
 		name);
 }
 
-static int judge(struct pmctl *ctx, const char *name, struct document *document)
+static int judge(struct diag *diag, const char *name, struct document *document)
 {
 	struct scanner *scanner = document->scanner;
 	const char *problem = document->decoder->problem;
 
 	if (scanner->state == SCAN_NO_MEMORY || document->decoder->result->arena.failed)
-		return context_no_memory(ctx);
+		return diag_no_memory(diag);
 	if (!document->is_ours)
-		return context_fail(ctx, -EINVAL, "%s is %snot a pmctl result", name,
-				    is_good(document) ? "JSON, but " : "damaged, or is ");
+		return diag_fail(diag, -EINVAL, "%s is %snot a pmctl result", name,
+				 is_good(document) ? "JSON, but " : "damaged, or is ");
 	if (document->version > SCHEMA_VERSION)
-		return context_fail(
-			ctx, -ENOTSUP,
+		return diag_fail(
+			diag, -ENOTSUP,
 			"%s has schema version %u, and this pmctl reads version %d: use a newer pmctl",
 			name, document->version, SCHEMA_VERSION);
 	if (scanner->state == SCAN_CUT_OFF)
-		return context_fail(ctx, -EINVAL, "%s is damaged: it is cut off at line %" PRIu64,
-				    name, scanner->line);
+		return diag_fail(diag, -EINVAL, "%s is damaged: it is cut off at line %" PRIu64,
+				 name, scanner->line);
 	if (scanner->state == SCAN_MALFORMED)
-		return context_fail(ctx, -EINVAL,
-				    "%s is damaged: line %" PRIu64 " is not valid JSON", name,
-				    scanner->line);
+		return diag_fail(diag, -EINVAL, "%s is damaged: line %" PRIu64 " is not valid JSON",
+				 name, scanner->line);
 	if (problem[0] && document->problem_line)
-		return context_fail(ctx, -EINVAL, "%s is damaged: %s, at line %" PRIu64, name,
-				    problem, document->problem_line);
+		return diag_fail(diag, -EINVAL, "%s is damaged: %s, at line %" PRIu64, name,
+				 problem, document->problem_line);
 	if (problem[0] || !document->version)
-		return context_fail(ctx, -EINVAL, "%s is damaged: %s", name,
-				    problem[0] ? problem : "it has no schema version");
+		return diag_fail(diag, -EINVAL, "%s is damaged: %s", name,
+				 problem[0] ? problem : "it has no schema version");
 	if (scan_peek(scanner) != EOF)
-		return context_fail(ctx, -EINVAL,
-				    "%s goes on after the result, at line %" PRIu64
-				    ": keep each result in a file of its own",
-				    name, scanner->line);
+		return diag_fail(diag, -EINVAL,
+				 "%s goes on after the result, at line %" PRIu64
+				 ": keep each result in a file of its own",
+				 name, scanner->line);
 	return 0;
 }
 
-int load_stream(struct pmctl *ctx, struct decoder *decoder, FILE *stream, const char *name,
+int load_stream(struct diag *diag, struct decoder *decoder, FILE *stream, const char *name,
 		bool alone)
 {
 	struct scanner scanner;
@@ -396,9 +393,9 @@ int load_stream(struct pmctl *ctx, struct decoder *decoder, FILE *stream, const 
 	if (first == '{')
 		read_document(&document);
 	if (ferror(stream))
-		err = context_fail(ctx, -errno, "cannot read %s: %s", name, strerror(errno));
+		err = diag_fail(diag, -errno, "cannot read %s: %s", name, strerror(errno));
 	else
-		err = first == '{' ? judge(ctx, name, &document) : refuse_start(ctx, name, first);
+		err = first == '{' ? judge(diag, name, &document) : refuse_start(diag, name, first);
 	scan_release(&scanner);
 	return err;
 }

@@ -63,16 +63,16 @@ static int add_hosts(struct merge *merge, struct totals *totals)
 		busy_ns = longest_time(&merge->sheet, busy_ns);
 	}
 	if (merge->count > 1 && (double)busy_ns > USUAL_SKEW * (double)extent.time_ns)
-		extent.time_causes = BECAUSE(TAKING_TURNS);
+		extent.time_notes = NOTE(TAKING_TURNS);
 	for (uint32_t i = 0; merge->ranks_missing && i < totals->count; i++) {
 		struct value *value = &totals->lines[i].value;
 
 		value->status = status_worst(value->status, PMCTL_STATUS_PARTIAL);
-		value->causes |= BECAUSE(MISSING_RANK);
+		value->notes |= NOTE(MISSING_RANK);
 	}
 	if (merge->ranks_missing) {
 		extent.status = status_worst(extent.status, PMCTL_STATUS_PARTIAL);
-		extent.causes |= BECAUSE(MISSING_RANK);
+		extent.notes |= NOTE(MISSING_RANK);
 	}
 	return totals_finish(totals, merge->group, merge->members->run->machine, &extent);
 }
@@ -106,10 +106,10 @@ static int emit_job_total(const struct merge *merge, const struct line *line, st
 	/* Overlapping views are not the ranks' own values, and "max" already is their sum. */
 	if (!spread->sum.present || value_shows(&line->value, VARIANT_BOUND))
 		return err;
-	spread->sum.causes &= line->value.causes | ~(BECAUSE(WHOLE_DOMAIN) | BECAUSE(NEIGHBOURS));
+	spread->sum.notes &= line->value.notes | ~(NOTE(WHOLE_DOMAIN) | NOTE(NEIGHBOURS));
 	if (merge->ranks_missing) {
 		spread->sum.status = status_worst(spread->sum.status, PMCTL_STATUS_PARTIAL);
-		spread->sum.causes |= BECAUSE(MISSING_RANK);
+		spread->sum.notes |= NOTE(MISSING_RANK);
 	}
 	values[0] = spread_least(spread);
 	values[1] = spread_mean(spread);

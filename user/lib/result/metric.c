@@ -11,11 +11,11 @@ static bool is_left_out(const struct metric_input *input, const struct value *va
 	return input->optional && values[input->event].status == PMCTL_STATUS_UNSUPPORTED;
 }
 
-/* The status, causes and coverage of the metric, before its formula has a say. */
+/* The status, notes and coverage of the metric, before its formula has a say. */
 static struct value inherit(const struct stored_metric *metric, const struct value *values,
 			    const struct extent *extent)
 {
-	struct value value = value_missing(PMCTL_STATUS_OK, extent->causes);
+	struct value value = value_missing(PMCTL_STATUS_OK, extent->notes);
 	uint32_t used = 0;
 
 	for (uint32_t i = 0; i < metric->input_count; i++)
@@ -31,10 +31,10 @@ static struct value inherit(const struct stored_metric *metric, const struct val
 	if (!formula_uses_constant(metric->compiled, CONSTANT_TIME))
 		return value;
 	value.status = status_worst(value.status, extent->status);
-	value.causes |= extent->time_causes;
+	value.notes |= extent->time_notes;
 	if (extent->span_ns && !extent->time_ns) {
 		value.status = status_worst(value.status, PMCTL_STATUS_NOT_COUNTED);
-		value.causes |= BECAUSE(NEVER_RAN);
+		value.notes |= NOTE(NEVER_RAN);
 	}
 	return value;
 }
@@ -75,17 +75,17 @@ struct value metric_evaluate(const struct stored_metric *metric, const struct ma
 	double *events;
 
 	if (!metric->compiled)
-		return value_missing(PMCTL_STATUS_UNDEFINED, BECAUSE(BAD_FORMULA));
+		return value_missing(PMCTL_STATUS_UNDEFINED, NOTE(BAD_FORMULA));
 	value = inherit(metric, values, extent);
 	if (!status_has_value(value.status))
-		return value_missing(value.status, value.causes);
+		return value_missing(value.status, value.notes);
 	for (enum formula_constant constant = 0; constant < CONSTANT_COUNT; constant++)
 		if (isnan(constants[constant]) && formula_uses_constant(metric->compiled, constant))
 			return value_missing(PMCTL_STATUS_UNDEFINED,
-					     value.causes | BECAUSE(NO_CONSTANT));
+					     value.notes | NOTE(NO_CONSTANT));
 	events = malloc(event_limit(metric) * sizeof(*events));
 	if (!events)
-		return value_missing(PMCTL_STATUS_UNDEFINED, value.causes | BECAUSE(LIMIT));
+		return value_missing(PMCTL_STATUS_UNDEFINED, value.notes | NOTE(LIMIT));
 	for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
 		const double number = variant == VARIANT_VALUE || value_shows(&value, variant) ?
 					      evaluate(metric, values, variant, constants, events) :
@@ -100,7 +100,7 @@ struct value metric_evaluate(const struct stored_metric *metric, const struct ma
 	}
 	free(events);
 	if (!isfinite(value.amounts[VARIANT_VALUE].rest))
-		return value_missing(PMCTL_STATUS_UNDEFINED, value.causes | BECAUSE(DIVIDE));
+		return value_missing(PMCTL_STATUS_UNDEFINED, value.notes | NOTE(DIVIDE));
 	return value;
 }
 
@@ -140,7 +140,7 @@ static struct value absent_input(const struct metric_input *input, const struct 
 	/* All its threads or CPUs lie in other domains. */
 	if (sheet->scopes[input->event] < scope)
 		return value_of_amount((struct amount){ 0 }, PMCTL_STATUS_OK, 0);
-	return value_missing(PMCTL_STATUS_NOT_COUNTED, BECAUSE(MISSING_PART));
+	return value_missing(PMCTL_STATUS_NOT_COUNTED, NOTE(MISSING_PART));
 }
 
 struct value metric_evaluate_in(const struct stored_metric *metric, const struct sheet *sheet,
@@ -153,7 +153,7 @@ struct value metric_evaluate_in(const struct stored_metric *metric, const struct
 	bool counted = false;
 
 	if (!values)
-		return value_missing(PMCTL_STATUS_UNDEFINED, BECAUSE(LIMIT));
+		return value_missing(PMCTL_STATUS_UNDEFINED, NOTE(LIMIT));
 	for (uint32_t i = 0; i < metric->input_count; i++) {
 		const uint32_t event = metric->inputs[i].event;
 		const struct cell *cell = domain->longest[event];

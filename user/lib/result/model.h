@@ -8,8 +8,8 @@
 
 #include <sys/types.h>
 
-#include "lib/formula.h"
-#include "lib/result.h"
+#include "lib/group/formula.h"
+#include "lib/result/result.h"
 #include "lib/result/arena.h"
 
 /* A title is what rows call a thing: its name, made unique among its kind. */
@@ -22,7 +22,7 @@ struct stored_event {
 	enum pmctl_scope scope;
 	enum event_mode mode;
 	bool supported;
-	uint64_t causes;
+	note_set notes;
 	uint32_t part_count;
 	const char **parts; /* the PMUs of a hybrid CPU */
 	const char *title;
@@ -120,7 +120,7 @@ struct pmctl_result {
 	struct pmctl_result_info info;
 	/* Codes from a later release take the bits above those of this one. */
 	uint32_t foreign_count;
-	const char *foreign_causes[64];
+	const char *foreign_notes[NOTE_SET_BITS];
 	/* Loaded readings beyond a budget wait in a nameless file. */
 	bool loaded;
 	size_t resident_bytes;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "common/heap.h"
-#include "lib/reading.h"
+#include "lib/result/reading.h"
 #include "lib/result/model.h"
 
 static bool same_counter(const struct reading *a, const struct reading *b)
@@ -55,12 +55,12 @@ static int add_intervals(const struct pmctl_result *result, const struct member 
 		sum->span_ns += interval->span_ns;
 		sum->calls += interval->calls;
 		sum->threads = interval->threads > sum->threads ? interval->threads : sum->threads;
-		sum->causes |= interval->causes;
+		sum->notes |= interval->notes;
 	}
 	for (uint32_t i = 0; i < sum->reading_count; i++)
 		reading_degrade(&sum->readings[i], PMCTL_STATUS_PARTIAL, 0);
 	sum->status = PMCTL_STATUS_PARTIAL;
-	sum->causes |= BECAUSE(CUT_OFF);
+	sum->notes |= NOTE(CUT_OFF);
 	free(buffer);
 	return err;
 }

@@ -34,7 +34,7 @@ static int emit_tally(const struct sink *sink, struct tally *tally, uint32_t run
 		return sink->take(&tally->line, sink->data);
 	if (tally->sightings < runs) {
 		spread->sum.status = status_worst(spread->sum.status, PMCTL_STATUS_PARTIAL);
-		spread->sum.causes |= BECAUSE(SOME_RUNS);
+		spread->sum.notes |= NOTE(SOME_RUNS);
 	}
 	values[0] = spread_mean(spread);
 	err = emit_stat(sink, row, row->stat, &values[0]);

@@ -179,7 +179,7 @@ int result_add_section(struct pmctl_result *result, const struct section *sectio
 
 		if (reading->event >= group->event_count)
 			return -EINVAL;
-		if (reading->causes & BECAUSE(USER_ONLY))
+		if (reading->notes & NOTE(USER_ONLY))
 			group->events[reading->event].mode = MODE_USER;
 	}
 	copy.region = (char *)arena_copy(&result->arena, section->region);

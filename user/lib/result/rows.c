@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/names.h"
+#include "lib/base/names.h"
 #include "lib/result/line.h"
 
 #define COVERAGE_STEPS 1e6
@@ -21,20 +21,20 @@ const char *pmctl_row_kind_name(enum pmctl_row_kind kind)
 	return kind < ARRAY_SIZE(names) ? names[kind] : NULL;
 }
 
-const char *note_of_causes(const struct pmctl_result *result, uint64_t causes, char note[NOTE_MAX])
+const char *notes_format(const struct pmctl_result *result, note_set notes, char note[NOTE_MAX])
 {
 	char *end = note;
 
 	*end = '\0';
-	for (; causes; causes &= causes - 1) {
-		const uint32_t bit = (uint32_t)__builtin_ctzll(causes);
+	for (; notes; notes &= notes - 1) {
+		const uint32_t bit = note_first(notes);
 
-		if (bit >= CAUSE_COUNT + result->foreign_count)
+		if (bit >= NOTE_COUNT + result->foreign_count)
 			break;
 		if (end > note)
 			*end++ = ' ';
-		end = stpcpy(end, bit < CAUSE_COUNT ? cause_code(bit) :
-						      result->foreign_causes[bit - CAUSE_COUNT]);
+		end = stpcpy(end, bit < NOTE_COUNT ? note_code(bit) :
+						     result->foreign_notes[bit - NOTE_COUNT]);
 	}
 	return note;
 }
@@ -44,15 +44,15 @@ static int deliver(const struct line *line, void *data)
 	const struct reader *reader = data;
 	const struct amount amount = line->value.amounts[VARIANT_VALUE];
 	char text[NUMBER_TEXT_MAX], note[NOTE_MAX];
-	uint64_t causes = line->value.causes;
+	note_set notes = line->value.notes;
 	struct pmctl_row row = line->row;
 
 	row.status = line->value.status;
 	if (status_has_value(row.status) && !isfinite(amount.rest)) {
 		row.status = PMCTL_STATUS_UNDEFINED;
-		causes |= BECAUSE(DIVIDE);
+		notes |= NOTE(DIVIDE);
 	}
-	row.note = note_of_causes(reader->result, causes, note);
+	row.note = notes_format(reader->result, notes, note);
 	row.value = NAN;
 	row.coverage = NAN;
 	if (!row.text && status_has_value(row.status)) {

@@ -96,7 +96,7 @@ static bool is_default(const struct field *field, const void *value)
 	case FIELD_TEXT:
 		return !**(const char *const *)value;
 	case FIELD_COUNT:
-	case FIELD_CAUSES:
+	case FIELD_NOTES:
 		return !*(const uint64_t *)value;
 	case FIELD_ID:
 		return *(const int32_t *)value < 0;
@@ -135,8 +135,8 @@ static void put_field(struct writer *writer, const struct field *field, const vo
 	case FIELD_FLAG:
 		fputs(*(const bool *)value ? "true" : "false", writer->stream);
 		break;
-	case FIELD_CAUSES:
-		put_text(writer, note_of_causes(writer->result, *(const uint64_t *)value, note));
+	case FIELD_NOTES:
+		put_text(writer, notes_format(writer->result, *(const note_set *)value, note));
 		break;
 	default:
 		put_text(writer, field_choice(field->type, *(const uint32_t *)value));

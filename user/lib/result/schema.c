@@ -58,7 +58,7 @@ const struct field event_fields[] = {
 	REQUIRED("scope", FIELD_SCOPE, stored_event, scope),
 	REQUIRED("mode", FIELD_MODE, stored_event, mode),
 	REQUIRED("supported", FIELD_FLAG, stored_event, supported),
-	OPTIONAL("note", FIELD_CAUSES, stored_event, causes),
+	OPTIONAL("note", FIELD_NOTES, stored_event, notes),
 	OPTIONAL("detail", FIELD_TEXT, stored_event, detail),
 	{ 0 },
 };
@@ -80,7 +80,7 @@ const struct field section_fields[] = {
 	OPTIONAL("calls", FIELD_COUNT, section, calls),
 	OPTIONAL("threads", FIELD_INDEX, section, threads),
 	REQUIRED("status", FIELD_STATUS, section, status),
-	OPTIONAL("note", FIELD_CAUSES, section, causes),
+	OPTIONAL("note", FIELD_NOTES, section, notes),
 	{ 0 },
 };
 
@@ -91,7 +91,7 @@ const struct field reading_fields[] = {
 	OPTIONAL("cpu", FIELD_ID, reading, cpu),
 	OPTIONAL("part", FIELD_ID, reading, part),
 	REQUIRED("status", FIELD_STATUS, reading, status),
-	OPTIONAL("note", FIELD_CAUSES, reading, causes),
+	OPTIONAL("note", FIELD_NOTES, reading, notes),
 	REQUIRED("count", FIELD_COUNT, reading, count.value),
 	OPTIONAL("enabled_ns", FIELD_COUNT, reading, count.enabled),
 	OPTIONAL("running_ns", FIELD_COUNT, reading, count.running),

@@ -21,7 +21,7 @@ enum field_type {
 	FIELD_SCOPE,
 	FIELD_STATUS,
 	FIELD_MODE,
-	FIELD_CAUSES, /* uint64_t, as a note */
+	FIELD_NOTES, /* note_set, as their codes */
 };
 
 /* A list of these ends with a NULL key. */

@@ -24,7 +24,7 @@ static struct pmctl_row named(struct pmctl_row row, enum pmctl_row_kind kind, co
 static struct value seconds(uint64_t ns, const struct extent *extent)
 {
 	return value_of_amount((struct amount){ .rest = (double)ns / NSEC_PER_SEC }, extent->status,
-			       extent->causes | extent->time_causes);
+			       extent->notes | extent->time_notes);
 }
 
 int totals_new(struct totals *totals, const struct pmctl_row *row, const struct stored_group *group)
@@ -83,9 +83,9 @@ int totals_finish(struct totals *totals, const struct stored_group *group,
 	line[LINE_TIME].value = seconds(extent->time_ns, extent);
 	if (line->row.region[0] || extent->calls) {
 		line[LINE_CALLS].value = value_of_amount((struct amount){ extent->calls, 0 },
-							 extent->status, extent->causes);
+							 extent->status, extent->notes);
 		line[LINE_THREADS].value = value_of_amount((struct amount){ extent->threads, 0 },
-							   extent->status, extent->causes);
+							   extent->status, extent->notes);
 	}
 	line += LINE_EVENTS;
 	for (uint32_t i = 0; i < group->event_count; i++) {

@@ -38,17 +38,16 @@ static void scale_shares_once(const struct cell *cells, size_t count, struct val
 		if (!reading->share)
 			continue;
 		if (cell->member->section->head.span_ns ||
-		    (reading->status > PMCTL_STATUS_SCALED &&
-		     !(reading->causes & BECAUSE(NEVER_RAN))))
+		    (reading->status > PMCTL_STATUS_SCALED && !(reading->notes & NOTE(NEVER_RAN))))
 			return;
 		sum.count.value += reading->count.value;
 		sum.count.enabled += reading->count.enabled;
 		sum.count.running += reading->count.running;
-		sum.causes |= cell->value.causes;
+		sum.notes |= cell->value.notes;
 	}
 	if (shares->status == PMCTL_STATUS_OK || !sum.count.running)
 		return;
-	sum.causes = (sum.causes & ~BECAUSE(NEVER_RAN)) | BECAUSE(MULTIPLEXED);
+	sum.notes = (sum.notes & ~NOTE(NEVER_RAN)) | NOTE(MULTIPLEXED);
 	*shares = value_of_reading(&sum, group->events[cells->reading.event].scale, section);
 }
 
@@ -66,7 +65,7 @@ static void views_add(struct views *views, const struct value *view)
 		return;
 	if (!status_has_value(view->status)) {
 		/* A rank that never ran in a domain takes nothing from those that did. */
-		if (!(view->causes & BECAUSE(NOT_VISITED)))
+		if (!(view->notes & NOTE(NOT_VISITED)))
 			value_add(&views->missing, view);
 		return;
 	}
@@ -93,7 +92,7 @@ static struct value combine(const struct cell *cells, size_t count)
 	value = views.largest;
 	if (views.count > 1) {
 		value.status = status_worst(views.sum.status, PMCTL_STATUS_ESTIMATED);
-		value.causes = views.sum.causes | BECAUSE(OVERLAP);
+		value.notes = views.sum.notes | NOTE(OVERLAP);
 		value.amounts[VARIANT_BOUND] = views.sum.amounts[VARIANT_VALUE];
 		value.shown |= 1 << VARIANT_BOUND;
 	}
@@ -175,11 +174,11 @@ void sheet_count_shared_once(struct sheet *sheet)
 			if (time_ns)
 				cell.reading.time_ns = cell.time_ns;
 		}
-		if ((cell.value.causes & BECAUSE(NEIGHBOURS)) && end > first + 1 &&
+		if ((cell.value.notes & NOTE(NEIGHBOURS)) && end > first + 1 &&
 		    !has_outsiders(sheet->machine, cells + first, end - first))
-			cell.value.causes &= ~BECAUSE(NEIGHBOURS);
+			cell.value.notes &= ~NOTE(NEIGHBOURS);
 		/* Both speak of one rank among others. */
-		cell.value.causes &= ~BECAUSE(WHOLE_DOMAIN);
+		cell.value.notes &= ~NOTE(WHOLE_DOMAIN);
 		cell.value.shown &= ~(1U << VARIANT_VIEW);
 		cell.value.amounts[VARIANT_VIEW] = cell.value.amounts[VARIANT_VALUE];
 		cells[kept++] = cell;

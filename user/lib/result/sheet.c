@@ -14,7 +14,7 @@ void extent_add(struct extent *sum, const struct extent *part)
 	sum->calls += part->calls;
 	sum->threads += part->threads;
 	sum->status = status_worst(sum->status, part->status);
-	sum->causes |= part->causes;
+	sum->notes |= part->notes;
 }
 
 static int add_member(struct sheet *sheet, const struct pmctl_result *result,
@@ -30,7 +30,7 @@ static int add_member(struct sheet *sheet, const struct pmctl_result *result,
 		.calls = section->calls,
 		.threads = section->threads,
 		.status = section->status,
-		.causes = section->causes,
+		.notes = section->notes,
 	};
 
 	if (!readings)
@@ -96,7 +96,7 @@ int sheet_total(struct sheet *sheet)
 			sheet->totals[i] = value_missing(event->supported ?
 								 PMCTL_STATUS_NOT_COUNTED :
 								 PMCTL_STATUS_UNSUPPORTED,
-							 event->causes | sheet->extent.causes);
+							 event->notes | sheet->extent.notes);
 	}
 	return 0;
 }

@@ -20,8 +20,8 @@ struct extent {
 	uint64_t calls;
 	uint64_t threads;
 	enum pmctl_status status;
-	uint64_t causes;
-	uint64_t time_causes; /* only for the time, and for the metrics that use it */
+	note_set notes;
+	note_set time_notes; /* only for the time, and for the metrics that use it */
 };
 
 struct domain {

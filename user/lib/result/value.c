@@ -57,18 +57,18 @@ const char *amount_text(struct amount amount, char text[NUMBER_TEXT_MAX])
 	return text;
 }
 
-struct value value_of_amount(struct amount amount, enum pmctl_status status, uint64_t causes)
+struct value value_of_amount(struct amount amount, enum pmctl_status status, note_set notes)
 {
-	struct value value = { .present = true, .status = status, .causes = causes, .coverage = 1 };
+	struct value value = { .present = true, .status = status, .notes = notes, .coverage = 1 };
 
 	for (enum variant variant = 0; variant < VARIANT_COUNT; variant++)
 		value.amounts[variant] = amount;
 	return value;
 }
 
-struct value value_missing(enum pmctl_status status, uint64_t causes)
+struct value value_missing(enum pmctl_status status, note_set notes)
 {
-	return (struct value){ .present = true, .status = status, .causes = causes, .coverage = 1 };
+	return (struct value){ .present = true, .status = status, .notes = notes, .coverage = 1 };
 }
 
 /* An estimate of whole counts is rounded, since a fraction would claim precision. */
@@ -92,9 +92,9 @@ static double covered(const struct count *count)
 /* Time that a counter gave to others is made up for; time lost in a gap is not. */
 static double extrapolation(const struct reading *reading, const struct count *count)
 {
-	const bool shared_time = reading->causes & (BECAUSE(MULTIPLEXED) | BECAUSE(THREAD_VIEW));
+	const bool shared_time = reading->notes & (NOTE(MULTIPLEXED) | NOTE(THREAD_VIEW));
 
-	if (reading->status == PMCTL_STATUS_OK || (reading->causes & BECAUSE(GAP)) ||
+	if (reading->status == PMCTL_STATUS_OK || (reading->notes & NOTE(GAP)) ||
 	    (reading->status == PMCTL_STATUS_PARTIAL && !shared_time))
 		return 1;
 	if (!count->running || count->running >= count->enabled)
@@ -114,21 +114,21 @@ static double stretch_of(const struct reading *reading, const struct section *se
 struct value value_of_reading(const struct reading *reading, double scale,
 			      const struct section *section)
 {
-	const uint64_t causes = reading->causes | section->causes;
+	const note_set notes = reading->notes | section->notes;
 	const double stretch = stretch_of(reading, section);
 	const double factor = stretch * extrapolation(reading, &reading->count);
 	struct value value;
 
 	if (!status_has_value(reading->status))
-		return value_missing(reading->status, causes);
+		return value_missing(reading->status, notes);
 	if (section->span_ns && !section->time_ns)
-		return value_missing(PMCTL_STATUS_NOT_COUNTED, causes | BECAUSE(NEVER_RAN));
+		return value_missing(PMCTL_STATUS_NOT_COUNTED, notes | NOTE(NEVER_RAN));
 	value = value_of_amount(scale_count(reading->count.value, scale, factor), reading->status,
-				causes);
+				notes);
 	value.coverage = covered(&reading->count) / stretch;
 	if (stretch > 1) {
 		value.status = status_worst(value.status, PMCTL_STATUS_SCALED);
-		value.causes |= BECAUSE(MULTIPLEXED);
+		value.notes |= NOTE(MULTIPLEXED);
 	}
 	if (factor > 1) {
 		value.amounts[VARIANT_RAW] = scale_count(reading->count.value, scale, 1);
@@ -146,13 +146,13 @@ struct value value_of_reading(const struct reading *reading, double scale,
 void value_inherit(struct value *value, const struct value *input)
 {
 	value->status = status_worst(value->status, input->status);
-	value->causes |= input->causes;
+	value->notes |= input->notes;
 	value->coverage = fmin(value->coverage, input->coverage);
 }
 
 void value_add(struct value *sum, const struct value *part)
 {
-	const uint64_t causes = sum->causes | part->causes;
+	const note_set notes = sum->notes | part->notes;
 
 	if (!part->present)
 		return;
@@ -164,7 +164,7 @@ void value_add(struct value *sum, const struct value *part)
 		if (status_has_value(part->status))
 			*sum = *part;
 		sum->status = PMCTL_STATUS_PARTIAL;
-		sum->causes = causes | BECAUSE(MISSING_PART);
+		sum->notes = notes | NOTE(MISSING_PART);
 		return;
 	}
 	for (enum variant variant = 0; variant < VARIANT_COUNT; variant++) {
@@ -227,7 +227,7 @@ struct value spread_greatest(const struct spread *spread)
 struct value spread_deviation(const struct spread *spread)
 {
 	if (spread->count == 1)
-		return value_missing(PMCTL_STATUS_UNDEFINED, BECAUSE(ONE_RUN));
+		return value_missing(PMCTL_STATUS_UNDEFINED, NOTE(ONE_RUN));
 	if (!spread->count)
 		return statistic(spread, spread->least);
 	return statistic(spread,

@@ -32,7 +32,7 @@ struct value {
 	uint32_t shown; /* a bit per variant */
 	bool present;
 	enum pmctl_status status;
-	uint64_t causes;
+	note_set notes;
 	double coverage;
 };
 
@@ -41,7 +41,7 @@ struct spread {
 	struct amount least, greatest;
 	uint32_t count; /* of those with a value */
 	double mean, squares;
-	struct value sum; /* with the status, causes and coverage of them all */
+	struct value sum; /* with the status, notes and coverage of them all */
 };
 
 static inline double amount_real(struct amount amount)
@@ -61,15 +61,15 @@ int amount_compare(struct amount a, struct amount b);
 const char *amount_text(struct amount amount, char text[NUMBER_TEXT_MAX]);
 const char *real_text(double number, int digits, char text[NUMBER_TEXT_MAX]);
 
-struct value value_of_amount(struct amount amount, enum pmctl_status status, uint64_t causes);
-struct value value_missing(enum pmctl_status status, uint64_t causes);
+struct value value_of_amount(struct amount amount, enum pmctl_status status, note_set notes);
+struct value value_missing(enum pmctl_status status, note_set notes);
 struct value value_of_reading(const struct reading *reading, double scale,
 			      const struct section *section);
 
 /* A sum with some parts missing is partial. */
 void value_add(struct value *sum, const struct value *part);
 
-/* Takes over the worse status, the causes and the lesser coverage. */
+/* Takes over the worse status, the notes and the lesser coverage. */
 void value_inherit(struct value *value, const struct value *input);
 
 void spread_add(struct spread *spread, const struct value *value);

@@ -61,7 +61,7 @@ bool command_is_set_id(char *const *argv)
 	       !statvfs(path, &mount) && !(mount.f_flag & ST_NOSUID);
 }
 
-uint64_t command_causes(char *const *argv)
+note_set command_notes(char *const *argv)
 {
-	return argv && argv[0] && !strcmp(basename(argv[0]), "srun") ? BECAUSE(SRUN) : 0;
+	return argv && argv[0] && !strcmp(basename(argv[0]), "srun") ? NOTE(SRUN) : 0;
 }

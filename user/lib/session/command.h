@@ -5,12 +5,12 @@
 
 #include <stdbool.h>
 
-#include "counter/cause.h"
+#include "counter/note.h"
 
 /* The kernel then detaches its thread counters, and they read as a sound zero. */
 bool command_is_set_id(char *const *argv);
 
 /* The notes that every result of it deserves. */
-uint64_t command_causes(char *const *argv);
+note_set command_notes(char *const *argv);
 
 #endif

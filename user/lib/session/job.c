@@ -4,11 +4,14 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "common/base.h"
 
 /* Each list is tried in order, and ends at its first NULL. */
 #define VARIABLES_MAX 5
@@ -189,7 +192,7 @@ static bool put_placeholder(FILE *stream, const struct job *job, char letter)
 	}
 }
 
-int job_file_name(struct pmctl *ctx, const struct job *job, const char *pattern, char **name)
+int job_file_name(struct diag *diag, const struct job *job, const char *pattern, char **name)
 {
 	const char *next = pattern;
 	FILE *stream;
@@ -199,17 +202,17 @@ int job_file_name(struct pmctl *ctx, const struct job *job, const char *pattern,
 	*name = NULL;
 	stream = open_memstream(name, &size);
 	if (!stream)
-		return context_no_memory(ctx);
+		return diag_no_memory(diag);
 	for (; !err && *next; next++) {
 		if (*next != '%')
 			fputc(*next, stream);
 		else if (!put_placeholder(stream, job, *++next))
-			err = context_fail(ctx, -EINVAL,
-					   "'%s': %%%.1s is none of %%h, %%r, %%j, %%p and %%%%",
-					   pattern, next);
+			err = diag_fail(diag, -EINVAL,
+					"'%s': %%%.1s is none of %%h, %%r, %%j, %%p and %%%%",
+					pattern, next);
 	}
 	if (fclose(stream) && !err)
-		err = context_no_memory(ctx);
+		err = diag_no_memory(diag);
 	if (err) {
 		free(*name);
 		*name = NULL;

@@ -4,8 +4,10 @@
 #define PMCTL_LIB_SESSION_JOB_H
 
 #include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
 
-#include "lib/context.h"
+#include "lib/base/diag.h"
 
 #define JOB_NAME_MAX 255
 
@@ -22,6 +24,6 @@ struct job {
 void job_detect(struct job *job, const char *name);
 
 /* See pmctl_session_file_name(). */
-int job_file_name(struct pmctl *ctx, const struct job *job, const char *pattern, char **name);
+int job_file_name(struct diag *diag, const struct job *job, const char *pattern, char **name);
 
 #endif

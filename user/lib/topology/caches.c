@@ -38,14 +38,14 @@ static void add_a64fx_caches(const struct topology *topology, struct caches *cac
 }
 
 /* The kernel shows 0 for what firmware did not tell it. */
-static int32_t read_amount(const struct pmctl *files, int32_t cpu, uint32_t index, const char *name)
+static int32_t read_amount(const struct sysfs *files, int32_t cpu, uint32_t index, const char *name)
 {
 	const int32_t amount = read_cache_number(files, cpu, index, name);
 
 	return amount > 0 ? amount : -1;
 }
 
-static struct pmctl_cache read_cache(const struct pmctl *files, int32_t cpu, uint32_t index)
+static struct pmctl_cache read_cache(const struct sysfs *files, int32_t cpu, uint32_t index)
 {
 	const int32_t kibibytes = read_amount(files, cpu, index, "size");
 	struct pmctl_cache cache = {
@@ -58,7 +58,7 @@ static struct pmctl_cache read_cache(const struct pmctl *files, int32_t cpu, uin
 	};
 	char type[16];
 
-	context_read(files, type, sizeof(type), SYS_CPU "/cpu%d/cache/index%u/type", cpu, index);
+	sysfs_read(files, type, sizeof(type), SYS_CPU "/cpu%d/cache/index%u/type", cpu, index);
 	if (type[0] == 'D')
 		cache.type = "data";
 	if (type[0] == 'I')
@@ -83,7 +83,7 @@ static void add_instance(struct caches *caches, const struct pmctl_cache *cache)
 }
 
 /* Returns whether any CPU has a cache with this index. */
-static bool add_index(const struct pmctl *files, const struct cpumask *online, uint32_t index,
+static bool add_index(const struct sysfs *files, const struct cpumask *online, uint32_t index,
 		      struct caches *caches)
 {
 	struct cpumask left = *online;
@@ -103,7 +103,7 @@ static bool add_index(const struct pmctl *files, const struct cpumask *online, u
 	return found;
 }
 
-void caches_read(const struct pmctl *files, const struct topology *topology, struct caches *caches)
+void caches_read(const struct sysfs *files, const struct topology *topology, struct caches *caches)
 {
 	uint32_t index = 0;
 

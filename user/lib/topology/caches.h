@@ -2,7 +2,7 @@
 #ifndef PMCTL_LIB_TOPOLOGY_CACHES_H
 #define PMCTL_LIB_TOPOLOGY_CACHES_H
 
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 
 /* Room for three kinds of core with ten caches each. */
 #define CACHE_KINDS_MAX 32
@@ -13,6 +13,6 @@ struct caches {
 };
 
 /* The kinds of cache that the online CPUs have, innermost first. */
-void caches_read(const struct pmctl *files, const struct topology *topology, struct caches *caches);
+void caches_read(const struct sysfs *files, const struct topology *topology, struct caches *caches);
 
 #endif

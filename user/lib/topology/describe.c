@@ -41,7 +41,7 @@ static struct description *allocate(const struct snapshot *snapshot)
 
 	if (!made)
 		return NULL;
-	if (asprintf(&made->sysfs, "%s/sys", snapshot->files->root) < 0)
+	if (asprintf(&made->sysfs, "%s/sys", snapshot->files.root) < 0)
 		made->sysfs = NULL;
 	made->cpus = calloc(snapshot->cpu_count, sizeof(*made->cpus));
 	made->cpu_pointers = calloc(snapshot->cpu_count, sizeof(struct pmctl_cpu *));
@@ -81,7 +81,7 @@ static void describe_cpus(struct description *description, const struct snapshot
 		/* Kernels differ in whether a module can see this, so it is always sysfs's. */
 		if (description->cpus[i].online)
 			description->cpus[i].firmware_cluster =
-				read_cpu_number(snapshot->files, cpu, "topology/cluster_id");
+				read_cpu_number(&snapshot->files, cpu, "topology/cluster_id");
 		description->cpu_pointers[i] = &description->cpus[i];
 	}
 }
@@ -110,7 +110,7 @@ static void describe(struct description *description, const struct snapshot *sna
 	description->identity = topology->identity;
 	describe_cpus(description, snapshot, topology);
 	describe_nodes(description, snapshot);
-	caches_read(snapshot->files, topology, &description->caches);
+	caches_read(&snapshot->files, topology, &description->caches);
 	for (uint32_t i = 0; i < description->caches.count; i++)
 		description->cache_pointers[i] = &description->caches.kinds[i];
 	description->public = (struct pmctl_topology){
@@ -126,12 +126,12 @@ static void describe(struct description *description, const struct snapshot *sna
 	};
 }
 
-int description_of_snapshot(struct pmctl *ctx, const struct snapshot *snapshot,
+int description_of_snapshot(struct host *host, const struct snapshot *snapshot,
 			    struct pmctl_topology **public)
 {
 	struct description *description;
 	struct topology *topology;
-	const int err = topology_of_snapshot(ctx, snapshot, &topology);
+	const int err = topology_of_snapshot(host, snapshot, &topology);
 
 	if (err)
 		return err;
@@ -141,28 +141,28 @@ int description_of_snapshot(struct pmctl *ctx, const struct snapshot *snapshot,
 		*public = &description->public;
 	}
 	topology_free(topology);
-	return description ? 0 : context_no_memory(ctx);
+	return description ? 0 : diag_no_memory(&host->diag);
 }
 
 /*
  * hwloc's variable for a copy of another machine's /sys and /proc. Only a description, which
  * names its source, may follow it: events and counters are always this machine's.
  */
-static const char *root_to_describe(const struct pmctl *ctx)
+static const char *root_to_describe(const struct host *host)
 {
 	const char *copy = secure_getenv("HWLOC_FSROOT");
 
-	return copy && !ctx->root[0] && strcmp(copy, "/") != 0 ? copy : ctx->root;
+	return copy && !host->sysfs.root[0] && strcmp(copy, "/") != 0 ? copy : host->sysfs.root;
 }
 
-int pmctl_topology_read(struct pmctl *ctx, struct pmctl_topology **topology)
+int topology_describe(struct host *host, struct pmctl_topology **topology)
 {
 	struct snapshot snapshot;
-	int err = snapshot_take(ctx, root_to_describe(ctx), SNAPSHOT_EVERYTHING, &snapshot);
+	int err = snapshot_take(host, root_to_describe(host), SNAPSHOT_EVERYTHING, &snapshot);
 
 	*topology = NULL;
 	if (!err)
-		err = description_of_snapshot(ctx, &snapshot, topology);
+		err = description_of_snapshot(host, &snapshot, topology);
 	snapshot_release(&snapshot);
 	return err;
 }

@@ -14,7 +14,7 @@
 #define QUOTED_MAX 120
 
 struct parser {
-	struct pmctl *ctx;
+	struct host *host;
 	const struct topology *topology;
 	const char *expression;
 	const char *next;
@@ -39,10 +39,10 @@ __attribute__((format(printf, 2, 3))) static int refuse(struct parser *p, const 
 	va_start(arguments, format);
 	vsnprintf(reason, sizeof(reason), format, arguments);
 	va_end(arguments);
-	return context_fail(p->ctx, -EINVAL, "CPU expression '%.*s%s': %s; the allowed CPUs are %s",
-			    QUOTED_MAX, p->expression,
-			    strlen(p->expression) > QUOTED_MAX ? "..." : "", reason,
-			    cpumask_format(&p->topology->allowed, allowed, sizeof(allowed)));
+	return diag_fail(&p->host->diag, -EINVAL,
+			 "CPU expression '%.*s%s': %s; the allowed CPUs are %s", QUOTED_MAX,
+			 p->expression, strlen(p->expression) > QUOTED_MAX ? "..." : "", reason,
+			 cpumask_format(&p->topology->allowed, allowed, sizeof(allowed)));
 }
 
 static char peek(struct parser *p)
@@ -365,24 +365,24 @@ static int parse(struct parser *p, int32_t **cpus)
 		return expected(p, "'@' or the end");
 	*cpus = calloc(p->count, sizeof(**cpus));
 	if (!*cpus)
-		return context_no_memory(p->ctx);
+		return diag_no_memory(&p->host->diag);
 	memcpy(*cpus, p->cpus, p->count * sizeof(**cpus));
 	return (int)p->count;
 }
 
-int pmctl_parse_cpus(struct pmctl *ctx, const char *expression, int32_t **cpus)
+int topology_parse_cpus(struct host *host, const char *expression, int32_t **cpus)
 {
 	const struct topology *topology;
 	struct parser *p;
-	int result = topology_get(ctx, &topology);
+	int result = topology_get(host, &topology);
 
 	*cpus = NULL;
 	if (result)
 		return result;
 	p = calloc(1, sizeof(*p));
 	if (!p)
-		return context_no_memory(ctx);
-	p->ctx = ctx;
+		return diag_no_memory(&host->diag);
+	p->host = host;
 	p->topology = topology;
 	p->expression = expression;
 	p->next = expression;

@@ -8,10 +8,10 @@
 /* A list of every other CPU, which is how many two-socket machines number theirs. */
 #define LIST_TEXT_MAX (CPUMASK_BITS / 2 * sizeof("1234"))
 
-int read_list(const struct pmctl *files, const char *path, struct cpumask *mask)
+int read_list(const struct sysfs *files, const char *path, struct cpumask *mask)
 {
 	char text[LIST_TEXT_MAX];
-	int err = context_read(files, text, sizeof(text), "%s", path);
+	int err = sysfs_read(files, text, sizeof(text), "%s", path);
 
 	if (err >= 0)
 		err = cpumask_parse(mask, text);
@@ -20,19 +20,19 @@ int read_list(const struct pmctl *files, const char *path, struct cpumask *mask)
 	return err;
 }
 
-int32_t read_cpu_number(const struct pmctl *files, int32_t cpu, const char *name)
+int32_t read_cpu_number(const struct sysfs *files, int32_t cpu, const char *name)
 {
 	char text[32];
 	unsigned long number;
 
-	if (context_read(files, text, sizeof(text), SYS_CPU "/cpu%d/%s", cpu, name) < 0 ||
+	if (sysfs_read(files, text, sizeof(text), SYS_CPU "/cpu%d/%s", cpu, name) < 0 ||
 	    !isdigit((unsigned char)text[0]))
 		return -1;
 	number = strtoul(text, NULL, 10);
 	return number <= INT32_MAX ? (int32_t)number : -1;
 }
 
-bool read_cpu_siblings(const struct pmctl *files, int32_t cpu, const char *name,
+bool read_cpu_siblings(const struct sysfs *files, int32_t cpu, const char *name,
 		       struct cpumask *siblings)
 {
 	char path[128];
@@ -44,7 +44,7 @@ bool read_cpu_siblings(const struct pmctl *files, int32_t cpu, const char *name,
 	return err == 0;
 }
 
-int32_t read_cache_number(const struct pmctl *files, int32_t cpu, uint32_t index, const char *name)
+int32_t read_cache_number(const struct sysfs *files, int32_t cpu, uint32_t index, const char *name)
 {
 	char path[64];
 
@@ -67,7 +67,7 @@ static void add_hex_map(struct cpumask *mask, const char *map)
 	}
 }
 
-bool read_cache_siblings(const struct pmctl *files, int32_t cpu, uint32_t index,
+bool read_cache_siblings(const struct sysfs *files, int32_t cpu, uint32_t index,
 			 struct cpumask *siblings)
 {
 	char text[LIST_TEXT_MAX];
@@ -76,8 +76,8 @@ bool read_cache_siblings(const struct pmctl *files, int32_t cpu, uint32_t index,
 	if (read_cpu_siblings(files, cpu, text, siblings))
 		return true;
 	/* POWER has only the map. */
-	if (context_read(files, text, sizeof(text), SYS_CPU "/cpu%d/cache/index%u/shared_cpu_map",
-			 cpu, index) < 0)
+	if (sysfs_read(files, text, sizeof(text), SYS_CPU "/cpu%d/cache/index%u/shared_cpu_map",
+		       cpu, index) < 0)
 		return false;
 	add_hex_map(siblings, text);
 	return true;

@@ -52,13 +52,13 @@ static bool find_text(const char *cpuinfo, const char *key, char *text, size_t s
 	return length > 0;
 }
 
-void identity_from_cpuinfo(const struct pmctl *files, struct pmctl_ioc_identity *identity)
+void identity_from_cpuinfo(const struct sysfs *files, struct pmctl_ioc_identity *identity)
 {
 	char cpuinfo[CPUINFO_HEAD];
 	uint32_t implementer;
 
 	memset(identity, 0, sizeof(*identity));
-	if (context_read(files, cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo") < 0)
+	if (sysfs_read(files, cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo") < 0)
 		return;
 	implementer = find_number(cpuinfo, "CPU implementer");
 	if (implementer) {
@@ -107,7 +107,7 @@ void identity_of_snapshot(const struct snapshot *snapshot, struct cpu_identity *
 	identity->model = raw->model;
 	identity->stepping = raw->stepping;
 
-	context_read(snapshot->files, cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
+	sysfs_read(&snapshot->files, cpuinfo, sizeof(cpuinfo), "/proc/cpuinfo");
 	if (!find_text(cpuinfo, "model name", identity->name, sizeof(identity->name)) &&
 	    !find_text(cpuinfo, "cpu", identity->name, sizeof(identity->name)))
 		snprintf(identity->name, sizeof(identity->name), "Unknown processor");

@@ -3,7 +3,7 @@
 #ifndef PMCTL_LIB_TOPOLOGY_PLACES_H
 #define PMCTL_LIB_TOPOLOGY_PLACES_H
 
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 
 #define PLACE_LETTERS "NSDCM"
 

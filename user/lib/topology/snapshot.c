@@ -46,7 +46,6 @@ int snapshot_resize(struct snapshot *snapshot, uint32_t cpu_count, uint32_t node
 void snapshot_release(struct snapshot *snapshot)
 {
 	free_arrays(snapshot);
-	pmctl_close(snapshot->files);
 	memset(snapshot, 0, sizeof(*snapshot));
 }
 
@@ -79,7 +78,7 @@ static int ask_module(int fd, struct snapshot *snapshot)
 	return err ? err : -EAGAIN;
 }
 
-static int snapshot_from_ioctl(struct pmctl *ctx, struct snapshot *snapshot)
+static int snapshot_from_ioctl(struct host *host, struct snapshot *snapshot)
 {
 	const int fd = open(PMCTL_IOC_DEVICE, O_RDWR | O_CLOEXEC);
 	const int err = fd < 0 ? -errno : ask_module(fd, snapshot);
@@ -87,20 +86,19 @@ static int snapshot_from_ioctl(struct pmctl *ctx, struct snapshot *snapshot)
 	if (fd >= 0)
 		close(fd);
 	if (err)
-		return context_fail(ctx, err, "cannot get the topology from %s: %s",
-				    PMCTL_IOC_DEVICE, strerror(-err));
+		return diag_fail(&host->diag, err, "cannot get the topology from %s: %s",
+				 PMCTL_IOC_DEVICE, strerror(-err));
 	return 0;
 }
 
-int snapshot_take(struct pmctl *ctx, const char *root, enum snapshot_detail detail,
+int snapshot_take(struct host *host, const char *root, enum snapshot_detail detail,
 		  struct snapshot *snapshot)
 {
-	const bool from_module = context_module(ctx) == 0;
+	const bool from_module = host_module(host) == 0;
 
 	memset(snapshot, 0, sizeof(*snapshot));
-	if (context_open_at(from_module ? "" : root, &snapshot->files))
-		return context_no_memory(ctx);
+	snapshot->files.root = from_module ? "" : root;
 	if (from_module)
-		return snapshot_from_ioctl(ctx, snapshot);
-	return snapshot_from_sysfs(ctx, detail, snapshot);
+		return snapshot_from_ioctl(host, snapshot);
+	return snapshot_from_sysfs(host, detail, snapshot);
 }

@@ -8,14 +8,14 @@
 
 #include <linux/pmctl.h>
 
-#include "lib/topology.h"
+#include "lib/topology/topology.h"
 
 /* A node's memory when sysfs does not say. */
 #define SNAPSHOT_NO_MEMORY UINT64_MAX
 
 struct snapshot {
-	/* Whose root holds this machine's /sys and /proc. Caches always come from there. */
-	struct pmctl *files;
+	/* This machine's /sys and /proc. Caches always come from there. */
+	struct sysfs files;
 	uint32_t generation; /* 0 if it is not from the module */
 	struct pmctl_ioc_identity identity;
 	uint32_t cpu_count;
@@ -34,7 +34,7 @@ enum snapshot_detail {
  * From the module if the context uses it, else from the sysfs under root. Release it after a
  * failure too.
  */
-int snapshot_take(struct pmctl *ctx, const char *root, enum snapshot_detail detail,
+int snapshot_take(struct host *host, const char *root, enum snapshot_detail detail,
 		  struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 
@@ -44,14 +44,14 @@ int snapshot_resize(struct snapshot *snapshot, uint32_t cpu_count, uint32_t node
 /* A present CPU of which nothing else is known. */
 struct pmctl_ioc_cpu snapshot_unknown_cpu(uint32_t cpu);
 
-int snapshot_from_sysfs(struct pmctl *ctx, enum snapshot_detail detail, struct snapshot *snapshot);
+int snapshot_from_sysfs(struct host *host, enum snapshot_detail detail, struct snapshot *snapshot);
 
-void identity_from_cpuinfo(const struct pmctl *files, struct pmctl_ioc_identity *identity);
+void identity_from_cpuinfo(const struct sysfs *files, struct pmctl_ioc_identity *identity);
 void identity_of_snapshot(const struct snapshot *snapshot, struct cpu_identity *identity);
 
-int topology_of_snapshot(struct pmctl *ctx, const struct snapshot *snapshot,
+int topology_of_snapshot(struct host *host, const struct snapshot *snapshot,
 			 struct topology **topology);
-int description_of_snapshot(struct pmctl *ctx, const struct snapshot *snapshot,
+int description_of_snapshot(struct host *host, const struct snapshot *snapshot,
 			    struct pmctl_topology **public);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kmod/a64fx.h"
+#include "shared/a64fx.h"
 #include "lib/topology/files.h"
 #include "lib/topology/snapshot.h"
 
@@ -34,12 +34,12 @@ static void read_domains(struct snapshot *snapshot, const struct cpumask *online
 	struct cpumask siblings;
 
 	cpumask_for_each(cpu, &left) {
-		const int32_t id = id_file ? read_cpu_number(snapshot->files, cpu, id_file) : cpu;
+		const int32_t id = id_file ? read_cpu_number(&snapshot->files, cpu, id_file) : cpu;
 
 		/* A kernel that lacks this kind says so for every CPU. */
 		if (id < 0 && cpu == cpumask_first(online))
 			return;
-		read_cpu_siblings(snapshot->files, cpu, list_file, &siblings);
+		read_cpu_siblings(&snapshot->files, cpu, list_file, &siblings);
 		cpumask_and(&siblings, &siblings, &left);
 		assign(snapshot, &siblings, member, id);
 		cpumask_and_not(&left, &left, &siblings);
@@ -71,7 +71,7 @@ static void place_in_nodes(struct snapshot *snapshot, const struct cpumask *onli
 
 		snprintf(path, sizeof(path), SYS_NODE "/node%u/cpulist", node);
 		if (numa)
-			read_list(snapshot->files, path, &cpus);
+			read_list(&snapshot->files, path, &cpus);
 		assign(snapshot, &cpus, offsetof(struct pmctl_ioc_cpu, node), (int32_t)node);
 	}
 }
@@ -88,15 +88,15 @@ static void place_in_cmgs(struct snapshot *snapshot)
 	}
 }
 
-static uint64_t read_memory(const struct pmctl *files, uint32_t node, bool numa)
+static uint64_t read_memory(const struct sysfs *files, uint32_t node, bool numa)
 {
 	char text[256];
 	const char *total;
 
 	if (numa)
-		context_read(files, text, sizeof(text), SYS_NODE "/node%u/meminfo", node);
+		sysfs_read(files, text, sizeof(text), SYS_NODE "/node%u/meminfo", node);
 	else
-		context_read(files, text, sizeof(text), "/proc/meminfo");
+		sysfs_read(files, text, sizeof(text), "/proc/meminfo");
 	total = strstr(text, "MemTotal:");
 	return total ? strtoull(total + strlen("MemTotal:"), NULL, 10) * 1024 : SNAPSHOT_NO_MEMORY;
 }
@@ -108,7 +108,7 @@ static void read_distances(const struct snapshot *snapshot, uint32_t node, uint8
 	char *next = text;
 	uint32_t count = 0;
 
-	context_read(snapshot->files, text, sizeof(text), SYS_NODE "/node%u/distance", node);
+	sysfs_read(&snapshot->files, text, sizeof(text), SYS_NODE "/node%u/distance", node);
 	for (unsigned long distance; (distance = strtoul(next, &next, 10)); count++)
 		if (count < snapshot->node_count)
 			row[count] = (uint8_t)distance;
@@ -121,7 +121,7 @@ static void read_node_details(struct snapshot *snapshot, bool numa)
 	for (size_t i = 0; i < snapshot->node_count; i++) {
 		struct pmctl_ioc_node *node = &snapshot->nodes[i];
 
-		node->memory = read_memory(snapshot->files, node->node, numa);
+		node->memory = read_memory(&snapshot->files, node->node, numa);
 		read_distances(snapshot, node->node,
 			       &snapshot->distances[i * snapshot->node_count]);
 	}
@@ -133,7 +133,7 @@ static int list_members(struct snapshot *snapshot, const struct cpumask *online,
 	struct cpumask present;
 	uint32_t count = 0;
 
-	read_list(snapshot->files, SYS_CPU "/present", &present);
+	read_list(&snapshot->files, SYS_CPU "/present", &present);
 	cpumask_or(&present, &present, online);
 	if (snapshot_resize(snapshot, cpumask_count(&present), cpumask_count(nodes)))
 		return -ENOMEM;
@@ -155,7 +155,7 @@ static int read_machine(struct snapshot *snapshot, const struct cpumask *online,
 	bool numa;
 
 	/* A kernel built without NUMA has node 0 and no directory for it. */
-	read_list(snapshot->files, SYS_NODE "/online", &nodes);
+	read_list(&snapshot->files, SYS_NODE "/online", &nodes);
 	numa = cpumask_first(&nodes) >= 0;
 	if (!numa)
 		cpumask_add(&nodes, 0);
@@ -174,19 +174,18 @@ static int read_machine(struct snapshot *snapshot, const struct cpumask *online,
 	return 0;
 }
 
-int snapshot_from_sysfs(struct pmctl *ctx, enum snapshot_detail detail, struct snapshot *snapshot)
+int snapshot_from_sysfs(struct host *host, enum snapshot_detail detail, struct snapshot *snapshot)
 {
 	struct cpumask online, after;
-	const int err = read_list(snapshot->files, SYS_CPU "/online", &after);
+	const int err = read_list(&snapshot->files, SYS_CPU "/online", &after);
 
 	if (err || cpumask_first(&after) < 0)
-		return context_fail(ctx, err ? err : -ENODEV, "cannot read %s%s: %s%s",
-				    snapshot->files->root, SYS_CPU "/online",
-				    err ? strerror(-err) : "it names no CPU",
-				    snapshot->files->root[0] ?
-					    " (is HWLOC_FSROOT meant to be set?)" :
-					    " (is sysfs mounted?)");
-	identity_from_cpuinfo(snapshot->files, &snapshot->identity);
+		return diag_fail(&host->diag, err ? err : -ENODEV, "cannot read %s%s: %s%s",
+				 snapshot->files.root, SYS_CPU "/online",
+				 err ? strerror(-err) : "it names no CPU",
+				 snapshot->files.root[0] ? " (is HWLOC_FSROOT meant to be set?)" :
+							   " (is sysfs mounted?)");
+	identity_from_cpuinfo(&snapshot->files, &snapshot->identity);
 	/*
 	 * Start again if a CPU came or went meanwhile. If that never stops, the last try
 	 * stands: what it could not read is unknown.
@@ -194,8 +193,8 @@ int snapshot_from_sysfs(struct pmctl *ctx, enum snapshot_detail detail, struct s
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		online = after;
 		if (read_machine(snapshot, &online, detail))
-			return context_no_memory(ctx);
-		if (read_list(snapshot->files, SYS_CPU "/online", &after) ||
+			return diag_no_memory(&host->diag);
+		if (read_list(&snapshot->files, SYS_CPU "/online", &after) ||
 		    memcmp(&online, &after, sizeof(online)) == 0)
 			break;
 	}

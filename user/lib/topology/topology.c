@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kmod/a64fx.h"
+#include "shared/a64fx.h"
 #include "lib/topology/files.h"
 #include "lib/topology/snapshot.h"
 
@@ -130,7 +130,7 @@ static void name_after_packages(struct topology *topology, enum pmctl_scope scop
 	}
 }
 
-static int32_t find_l3_index(const struct pmctl *files, int32_t cpu)
+static int32_t find_l3_index(const struct sysfs *files, int32_t cpu)
 {
 	for (uint32_t index = 0;; index++) {
 		const int32_t level = read_cache_number(files, cpu, index, "level");
@@ -141,7 +141,7 @@ static int32_t find_l3_index(const struct pmctl *files, int32_t cpu)
 }
 
 /* The kernel's id is used where there is one, since it outlasts CPUs going offline. */
-static void read_l3_domains(struct topology *topology, const struct pmctl *files)
+static void read_l3_domains(struct topology *topology, const struct sysfs *files)
 {
 	const int32_t index = find_l3_index(files, cpumask_first(&topology->online));
 	struct cpumask left = topology->online;
@@ -164,14 +164,14 @@ static void read_l3_domains(struct topology *topology, const struct pmctl *files
 }
 
 /* A copied tree has no cpuset to ask, but may hold the status of the process that made it. */
-static void read_recorded_affinity(const struct pmctl *files, struct cpumask *allowed)
+static void read_recorded_affinity(const struct sysfs *files, struct cpumask *allowed)
 {
 	static const char key[] = "Cpus_allowed_list:\t";
 	char status[8192];
 	struct cpumask recorded;
 	char *list;
 
-	context_read(files, status, sizeof(status), "/proc/self/status");
+	sysfs_read(files, status, sizeof(status), "/proc/self/status");
 	list = strstr(status, key);
 	if (!list)
 		return;
@@ -194,7 +194,7 @@ static int read_cpuset(const struct cpumask *online, struct cpumask *cpuset)
 	return cpumask_set_affinity(&affinity);
 }
 
-static int find_allowed(struct topology *topology, const struct pmctl *files)
+static int find_allowed(struct topology *topology, const struct sysfs *files)
 {
 	int err = 0;
 
@@ -224,12 +224,12 @@ static void fill(struct topology *topology, const struct snapshot *snapshot)
 		return;
 	if (topology_domain_count(topology, PMCTL_SCOPE_DIE))
 		number_dies(topology);
-	read_l3_domains(topology, snapshot->files);
+	read_l3_domains(topology, &snapshot->files);
 	name_after_packages(topology, PMCTL_SCOPE_DIE);
 	name_after_packages(topology, PMCTL_SCOPE_L3);
 }
 
-int topology_of_snapshot(struct pmctl *ctx, const struct snapshot *snapshot,
+int topology_of_snapshot(struct host *host, const struct snapshot *snapshot,
 			 struct topology **topology)
 {
 	const uint32_t limit = snapshot->cpus[snapshot->cpu_count - 1].cpu + 1;
@@ -240,32 +240,32 @@ int topology_of_snapshot(struct pmctl *ctx, const struct snapshot *snapshot,
 		made->cpus = calloc(limit, sizeof(*made->cpus));
 	if (!made || !made->cpus) {
 		topology_free(made);
-		return context_no_memory(ctx);
+		return diag_no_memory(&host->diag);
 	}
 	made->cpu_limit = limit;
 	fill(made, snapshot);
-	err = find_allowed(made, snapshot->files);
+	err = find_allowed(made, &snapshot->files);
 	if (err) {
 		topology_free(made);
-		return context_fail(ctx, err, "cannot find out which CPUs are allowed: %s",
-				    strerror(-err));
+		return diag_fail(&host->diag, err, "cannot find out which CPUs are allowed: %s",
+				 strerror(-err));
 	}
 	*topology = made;
 	return 0;
 }
 
-int topology_get(struct pmctl *ctx, const struct topology **topology)
+int topology_get(struct host *host, const struct topology **topology)
 {
 	struct snapshot snapshot;
 	int err = 0;
 
-	if (!ctx->topology) {
-		err = snapshot_take(ctx, ctx->root, SNAPSHOT_DOMAINS, &snapshot);
+	if (!host->topology) {
+		err = snapshot_take(host, host->sysfs.root, SNAPSHOT_DOMAINS, &snapshot);
 		if (!err)
-			err = topology_of_snapshot(ctx, &snapshot, &ctx->topology);
+			err = topology_of_snapshot(host, &snapshot, &host->topology);
 		snapshot_release(&snapshot);
 	}
-	*topology = ctx->topology;
+	*topology = host->topology;
 	return err;
 }
 

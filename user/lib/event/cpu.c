@@ -1,0 +1,397 @@
+// SPDX-License-Identifier: MIT
+/* The cpu component: events of the cores' own PMUs. */
+#include "lib/event/cpu.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/event/model.h"
+#include "lib/event/pmu.h"
+#include "lib/topology/topology.h"
+
+#define ARM_EVENT_MASK UINT64_C(0xffff)
+#define ARM_CONFIG1_LONG 1
+
+/* A generic event names its PMU in the upper half of config. */
+#define GENERIC_PMU_SHIFT 32
+
+/* The PMUs of the cores: one, or one for each kind of core. */
+#define CORE_PMUS_MAX 8
+
+struct core_pmus {
+	uint32_t count;
+	struct pmu_instance instances[CORE_PMUS_MAX]; /* all but the config words */
+};
+
+/* Some cores split their counters between two hardware threads. */
+static uint32_t core_counters(const struct model *model, const struct topology *topology)
+{
+	const uint32_t shared = model_counters(model, "cpu+smt");
+
+	if (shared && (!topology || topology_domain_count(topology, PMCTL_SCOPE_CORE) <
+					    cpumask_count(&topology->online)))
+		return shared;
+	return model_counters(model, "cpu");
+}
+
+static int find_cores(struct catalog *catalog, struct core_pmus *cores)
+{
+	const struct model *model = catalog->model;
+	const struct topology *topology = NULL;
+	struct pmu_instance instance = { .kind = INSTANCE_CORE, .id = -1, .slots = 1 };
+	const struct directory *names;
+	int err;
+
+	/* Another machine's PMU works on no CPU, but tells whether a group fits. */
+	if (model->public.foreign) {
+		instance.encoding = (struct encoding){ .pmu = "cpu", .type = PERF_TYPE_RAW };
+		instance.counters = core_counters(model, NULL);
+		cores->instances[cores->count++] = instance;
+		return 0;
+	}
+	err = topology_get(catalog->host, &topology);
+	if (err)
+		return err;
+	names = pmu_names(catalog);
+	if (!names)
+		return -ENOMEM;
+	instance.counters = core_counters(model, topology);
+	for (uint32_t i = 0; i < names->count && cores->count < CORE_PMUS_MAX; i++) {
+		const char *name = names->entries[i]->d_name;
+
+		if (!pmu_is_core(name) || !pmu_start_encoding(catalog, name, &instance.encoding))
+			continue;
+		if (!pmu_read_cpus(catalog, name, "cpus", &instance.cpus))
+			instance.cpus = topology->present;
+		if (cpumask_first(&instance.cpus) >= 0)
+			cores->instances[cores->count++] = instance;
+	}
+	return 0;
+}
+
+/* Makes catalog->cores. */
+static int load_cores(struct catalog *catalog)
+{
+	struct core_pmus *cores;
+	int err;
+
+	if (catalog->cores)
+		return 0;
+	cores = calloc(1, sizeof(*cores));
+	if (!cores)
+		return diag_no_memory(catalog->diag);
+	err = find_cores(catalog, cores);
+	if (err)
+		free(cores);
+	else
+		catalog->cores = cores;
+	return err;
+}
+
+static int no_core_pmu(struct catalog *catalog, struct event *event)
+{
+	return event_unsupported(catalog, event, NOTE_NO_PMU,
+				 "the kernel has no PMU for the cores");
+}
+
+/*
+ * A config word from a number, or from terms in the layout of the architecture.
+ * That needs no sysfs, so it also works for another machine's CPU.
+ */
+static bool plain_config(const struct catalog *catalog, const char *encoding, uint64_t *config)
+{
+	static const char x86[] = "event=config:0-7,32-35 umask=config:8-15 edge=config:18 "
+				  "inv=config:23 cmask=config:24-31";
+	const char *layout = catalog->model->arm ? "event=config:0-15" : x86;
+	char copy[128], *terms = copy;
+	uint64_t words[3] = {};
+
+	if (parse_unsigned(encoding, config))
+		return true;
+	snprintf(copy, sizeof(copy), "%s", encoding);
+	while (terms) {
+		char *text = strsep(&terms, ",");
+		const char *format = word_value(layout, strsep(&text, "="));
+		uint64_t value;
+
+		if (!format || !text || !parse_unsigned(text, &value) ||
+		    format_apply(format, value, words))
+			return false;
+	}
+	*config = words[0];
+	return true;
+}
+
+static void set_slots(struct pmu_instance *instance, const char *traits)
+{
+	const char *low = word_value(traits, "low");
+
+	instance->slots = word_value(traits, "pair") ? 2 : !word_value(traits, "fixed");
+	instance->low_counters = low ? strtoul(low, NULL, 10) : 0;
+}
+
+/* Among several kinds of core, a PMU's own code works on older kernels and in the module too. */
+static void encode_generic(struct catalog *catalog, const struct table_row *row,
+			   struct encoding *encoding)
+{
+	const char *arm_code = word_value(row->traits, "pmuv3");
+	const bool hybrid = catalog->cores->count > 1;
+	struct encoding own = *encoding;
+	struct alias_unit unit;
+	size_t length;
+
+	if (hybrid && arm_code && !strncmp(encoding->pmu, "armv", 4)) {
+		encoding->config[0] = strtoull(arm_code, NULL, 16);
+		return;
+	}
+	if (hybrid) {
+		char name[64];
+
+		snprintf(name, sizeof(name), "%s %s", row->name, row->aliases);
+		for_each_word(word, length, name) {
+			char alias[64];
+
+			snprintf(alias, sizeof(alias), "%.*s", (int)length, word);
+			own.config[0] = 0;
+			if (!pmu_encode(catalog, alias, &own, &unit)) {
+				*encoding = own;
+				return;
+			}
+		}
+		encoding->config[0] |= (uint64_t)encoding->type << GENERIC_PMU_SHIFT;
+	}
+	snprintf(encoding->pmu, sizeof(encoding->pmu), "%s", row->pmu);
+	encoding->type = strcmp(row->pmu, "hardware") ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
+}
+
+static int cpu_from_row(struct catalog *catalog, const struct table_row *row, int32_t box,
+			struct event *event)
+{
+	uint64_t config;
+	int err = load_cores(catalog);
+
+	(void)box;
+	if (err)
+		return err;
+	if (!plain_config(catalog, row->encoding, &config))
+		return diag_fail(catalog->diag, -EIO, "the table's encoding of %s is malformed: %s",
+				 row->name, row->encoding);
+	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {
+		struct pmu_instance instance = catalog->cores->instances[i];
+
+		instance.encoding.config[0] = config;
+		set_slots(&instance, row->traits);
+		if (pmu_is_generic(row->pmu))
+			encode_generic(catalog, row, &instance.encoding);
+		err = event_add_instance(catalog, event, &instance);
+	}
+	return err || event->instance_count ? err : no_core_pmu(catalog, event);
+}
+
+static const struct table_row *row_of_config(const struct catalog *catalog, uint64_t config)
+{
+	const struct table *table = catalog->table;
+
+	for (uint32_t i = 0; i < table->count; i++) {
+		const struct table_row *row = &table->rows[i];
+		uint64_t code;
+
+		if (!strcmp(row->pmu, "cpu") && plain_config(catalog, row->encoding, &code) &&
+		    code == config)
+			return row;
+	}
+	return NULL;
+}
+
+static int describe_config(struct catalog *catalog, uint64_t config, struct event *event)
+{
+	const bool arm = catalog->model->arm;
+	const struct table_row *row = row_of_config(catalog, config);
+
+	/* The driver would ignore these bits, and count an event of another scope unseen. */
+	if (arm && config > ARM_EVENT_MASK)
+		return diag_fail(catalog->diag, -EINVAL,
+				 "the event code 0x%" PRIx64 " is too large: Arm's have 16 bits",
+				 config);
+	for (uint32_t i = 0; i < event->instance_count; i++) {
+		struct pmu_instance *instance = &event->instances[i];
+
+		set_slots(instance, row ? row->traits : "");
+		if (arm && instance->encoding.config[1] & ARM_CONFIG1_LONG)
+			instance->slots *= 2;
+	}
+	if (row)
+		return event_describe(catalog, event, row);
+	event->scope = PMCTL_SCOPE_THREAD;
+	return 0;
+}
+
+int cpu_classify(struct catalog *catalog, struct event *event)
+{
+	if (!event->instance_count || event->instances[0].kind != INSTANCE_CORE)
+		return 0;
+	return describe_config(catalog, event->instances[0].encoding.config[0], event);
+}
+
+static bool is_core_type(const struct catalog *catalog, uint32_t type)
+{
+	for (uint32_t i = 0; i < catalog->cores->count; i++) {
+		if (catalog->cores->instances[i].encoding.type == type)
+			return true;
+	}
+	return false;
+}
+
+int cpu_add_raw(struct catalog *catalog, uint32_t type, const uint64_t config[3],
+		struct event *event)
+{
+	int err = load_cores(catalog);
+
+	if (err)
+		return err;
+	if (!catalog->cores->count) {
+		err = describe_config(catalog, config[0], event);
+		return err ? err : no_core_pmu(catalog, event);
+	}
+	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {
+		struct pmu_instance instance = catalog->cores->instances[i];
+
+		memcpy(instance.encoding.config, config, sizeof(instance.encoding.config));
+		if (instance.encoding.type == type || !is_core_type(catalog, type))
+			err = event_add_instance(catalog, event, &instance);
+	}
+	return err;
+}
+
+static int add_terms(struct catalog *catalog, const struct pmu_instance *core, const char *terms,
+		     struct event *event)
+{
+	struct pmu_instance instance = *core;
+	struct alias_unit unit = {};
+	int err = pmu_encode(catalog, terms, &instance.encoding, &unit);
+
+	if (!err && unit.scale)
+		err = event_set_unit(catalog, event, unit.scale, unit.name);
+	return err ? err : event_add_instance(catalog, event, &instance);
+}
+
+/* Firmware decides whether Arm's PMU is armv8_pmuv3 or armv8_pmuv3_0, so either finds both. */
+static bool names_core(const struct core_pmus *cores, const char *wanted, const char *pmu)
+{
+	const size_t length = pmu_family_length(pmu);
+
+	if (!strcasecmp(wanted, pmu) || !strcasecmp(wanted, "cpu") || word_is(pmu, length, wanted))
+		return true;
+	return cores->count == 1 && !pmu[length] && !strncasecmp(wanted, pmu, length) &&
+	       !strcmp(wanted + length, "_0");
+}
+
+static int cpu_from_terms(struct catalog *catalog, const struct request *request,
+			  struct event *event)
+{
+	const struct core_pmus *cores;
+	int err = load_cores(catalog);
+
+	if (err)
+		return err;
+	cores = catalog->cores;
+	if (catalog->model->public.foreign) {
+		struct pmu_instance instance = cores->instances[0];
+
+		plain_config(catalog, request->terms, &instance.encoding.config[0]);
+		return event_add_instance(catalog, event, &instance);
+	}
+	if (!cores->count)
+		return no_core_pmu(catalog, event);
+	for (uint32_t i = 0; i < cores->count && !err; i++) {
+		if (names_core(cores, request->pmu, cores->instances[i].encoding.pmu))
+			err = add_terms(catalog, &cores->instances[i], request->terms, event);
+	}
+	if (err || event->instance_count)
+		return err;
+	return event_unsupported(catalog, event, NOTE_NO_PMU,
+				 "there is no PMU %s; the cores' is %s", request->pmu,
+				 cores->instances[0].encoding.pmu);
+}
+
+static int cpu_from_name(struct catalog *catalog, const struct request *request,
+			 struct event *event)
+{
+	char alias[NAME_MAX + 1];
+	int err = load_cores(catalog);
+
+	if (err)
+		return err;
+	if (catalog->model->public.foreign)
+		return -ENOENT;
+	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {
+		const struct pmu_instance *core = &catalog->cores->instances[i];
+
+		if (pmu_find_alias(catalog, core->encoding.pmu, request->name, alias))
+			err = add_terms(catalog, core, alias, event);
+	}
+	if (err)
+		return err;
+	return event->instance_count ? event_set_name(catalog, event, alias) : -ENOENT;
+}
+
+static bool is_new_alias(const struct catalog *catalog, uint32_t core, const char *name)
+{
+	char spelling[NAME_MAX + 1];
+
+	for (uint32_t i = 0; i < core; i++) {
+		if (pmu_find_alias(catalog, catalog->cores->instances[i].encoding.pmu, name,
+				   spelling))
+			return false;
+	}
+	return !table_find(catalog->table, name, NULL, 0);
+}
+
+static int cpu_list(struct catalog *catalog, struct listing *listing)
+{
+	int err = load_cores(catalog);
+
+	for (uint32_t i = 0; !err && i < catalog->cores->count; i++) {
+		struct directory aliases;
+
+		pmu_aliases(catalog, catalog->cores->instances[i].encoding.pmu, &aliases);
+		for (uint32_t j = 0; j < aliases.count && !err; j++) {
+			const char *name = aliases.entries[j]->d_name;
+
+			if (is_new_alias(catalog, i, name))
+				err = listing_offer(listing, name, "Named by the kernel's driver");
+		}
+		directory_release(&aliases);
+	}
+	return err;
+}
+
+static int cpu_check(struct catalog *catalog, char detail[DETAIL_MAX])
+{
+	const struct core_pmus *cores;
+	const int err = load_cores(catalog);
+
+	if (err)
+		return err;
+	cores = catalog->cores;
+	snprintf(detail, DETAIL_MAX, "model %s", catalog->model->public.name);
+	for (uint32_t i = 0; i < cores->count; i++)
+		append_word(detail, DETAIL_MAX, i ? ", " : "; PMU ",
+			    cores->instances[i].encoding.pmu);
+	if (!cores->count)
+		append_word(detail, DETAIL_MAX, "; ", "the kernel has no PMU for the cores");
+	return cores->count > 0;
+}
+
+const struct component cpu_component = {
+	.name = "cpu",
+	.description = "The cores' PMUs: built-in tables, generic and raw events",
+	.from_row = cpu_from_row,
+	.from_terms = cpu_from_terms,
+	.from_name = cpu_from_name,
+	.list = cpu_list,
+	.check = cpu_check,
+};

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: MIT */
+/* An event name, resolved to the hardware that counts it. */
+#ifndef PMCTL_LIB_EVENT_EVENT_H
+#define PMCTL_LIB_EVENT_EVENT_H
+
+#include "lib/backend/backend.h"
+
+struct catalog;
+
+enum instance_kind {
+	INSTANCE_CORE, /* a core PMU: follows a thread or sits on a CPU; A64FX's CMG events too */
+	INSTANCE_SOFTWARE, /* the kernel itself: follows a thread or sits on a CPU */
+	INSTANCE_UNCORE, /* one instance of any other PMU, RAPL included */
+	INSTANCE_DEVICE, /* outside the perf core, with a backend of its own: powercap, a GPU */
+};
+
+/*
+ * A core event has one instance per kind of core, and a software event has one. Any
+ * other has one per box and hardware instance; those of one domain add up.
+ */
+struct pmu_instance {
+	enum instance_kind kind;
+	const struct backend_ops *backend; /* INSTANCE_DEVICE only */
+	struct encoding encoding;
+	/* Core and software: where it works. Others: the domain's CPUs (a device's: all). */
+	struct cpumask cpus;
+	int32_t id; /* of the domain; -1 for core and software */
+	uint32_t counters; /* how many events the PMU counts at once; 0 if unknown or unlimited */
+	uint32_t slots; /* how many of these it takes: 0 with a fixed counter, usually 1 */
+	uint32_t low_counters; /* if not 0, only this many of the first counters can count it */
+};
+
+enum event_mode {
+	MODE_ALL, /* every mode, where permitted */
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_USER_KERNEL, /* both were asked for: refused rather than narrowed */
+};
+
+struct event {
+	char *name; /* the catalog's spelling, with any modifiers */
+	char *unit; /* empty for a plain count */
+	double scale; /* units per raw count */
+	enum pmctl_scope scope;
+	enum event_mode mode;
+	/* A thread event that idle cores count too (EA_CORE): whole runs count it per CPU. */
+	bool counts_when_idle;
+	note_set notes; /* notes for all its values or, with no instance, why it has none */
+	char *detail; /* NULL, or a sentence that says more than the notes do */
+	uint32_t instance_count; /* 0: unsupported here */
+	struct pmu_instance *instances;
+	/* NULL, or the same quantity from other instances, for a user to whom these are denied. */
+	struct event *fallback;
+};
+
+/*
+ * Resolves a name in any form that -e takes. label is the first word of a group's
+ * event line, with LIKWID's options ("PMC3:EDGEDETECT", "MBOX2C0"), or NULL.
+ *
+ * A known event that this machine cannot count resolves, with no instance. An unknown
+ * name fails with -ENOENT, a malformed one with -EINVAL; the message has a suggestion.
+ */
+int event_resolve(struct catalog *catalog, const char *name, const char *label,
+		  struct event *event);
+void event_release(struct event *event);
+
+/* Replaces the instances with those of the fallback, which the event must have. */
+void event_use_fallback(struct event *event);
+
+/* The CPU whose tables and groups apply: the one here, or the one that --cpu chose. */
+struct cpu_model {
+	const char *name; /* "a64fx", "icelake-sp", ..., "generic" */
+	/* Its directories under groups/, best first. NULL-terminated; "generic" is last. */
+	const char *const *group_directories;
+	const char *likwid_name; /* its directory under ~/.likwid/groups, or NULL */
+	bool foreign; /* chosen by name: events resolve, but nothing can be counted */
+};
+
+int catalog_model(struct catalog *catalog, const struct cpu_model **model);
+
+#endif

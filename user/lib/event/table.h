@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/* The events of the built-in tables, events/NAME.tsv. */
+#ifndef PMCTL_LIB_EVENT_TABLE_H
+#define PMCTL_LIB_EVENT_TABLE_H
+
+#include "lib/event/tsv.h"
+
+#define TABLE_FILES_MAX 8
+
+struct catalog;
+
+/* docs/events.md explains the columns. */
+struct table_row {
+	const char *name;
+	enum pmctl_scope scope;
+	const char *unit; /* "", "J" or "8 nJ" */
+	const char *pmu;
+	const char *encoding;
+	const char *traits; /* words */
+	const char *aliases; /* words */
+	const char *description;
+	uint32_t earlier_rows; /* how many come from files that take precedence */
+};
+
+/* The rows of all the files that a model names, in that order, and then the generic ones. */
+struct table {
+	uint32_t count;
+	struct table_row *rows;
+	uint32_t file_count;
+	char *files[TABLE_FILES_MAX];
+};
+
+/* Makes catalog->table, and the model. */
+int table_load(struct catalog *catalog);
+
+/* Adds the rows of events/NAME.tsv to a table, which starts zeroed. */
+int table_add_file(struct catalog *catalog, struct table *table, const char *name, size_t length);
+void table_free(struct table *table);
+
+/*
+ * The first row with this name or alias, or NULL. Letter case makes no difference, nor
+ * does it whether '_', '.' or ':' joins the parts. spelling, unless NULL, gets the table's.
+ */
+const struct table_row *table_find(const struct table *table, const char *name, char *spelling,
+				   size_t size);
+
+/* The first row of a PMU whose encoding is this number, or NULL. */
+const struct table_row *table_find_code(const struct table *table, const char *pmu, uint64_t code);
+
+/* Whether an earlier file has taken the row's name. */
+bool table_row_is_hidden(const struct table *table, const struct table_row *row);
+
+#endif

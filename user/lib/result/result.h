@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: MIT */
+/* What was counted, before any sum or formula. Rows and stored files derive from this. */
+#ifndef PMCTL_LIB_RESULT_RESULT_H
+#define PMCTL_LIB_RESULT_RESULT_H
+
+#include "lib/group/group.h"
+#include "lib/topology/topology.h"
+
+/*
+ * One event in one domain. The event's value is count.value times its scale and, for
+ * a scaled reading, times enabled / running; coverage is running / enabled. A reading
+ * with no time at all is fully covered.
+ */
+struct reading {
+	uint32_t event; /* index in the group */
+	enum pmctl_scope scope;
+	/* The domain's, or a thread's id; -1 for a part of the total that has no row. */
+	int32_t id;
+	/* A CPU of the domain, or the one a thread stayed on; -1 if there is none. */
+	int32_t cpu;
+	/* On a hybrid CPU, the kind of core: a source index, for a row of its own. Else -1. */
+	int32_t part;
+	enum pmctl_status status;
+	note_set notes;
+	struct count count;
+	/*
+	 * A share: count is this rank's part of the domain and adds up over ranks, and view
+	 * is all that the domain counted meanwhile. Otherwise count is the whole domain,
+	 * which other ranks may have seen too, and view is unused.
+	 */
+	bool share;
+	struct count view;
+	/* Time inside, where it is not the section's: a thread's, or a domain's. Else 0. */
+	uint64_t time_ns;
+};
+
+/* One group in one region, or in the whole run, or in one interval of it. */
+struct section {
+	char *region; /* empty for the whole run */
+	uint32_t group;
+	uint64_t end_ns; /* of a timeline interval, from the start; else 0 */
+	uint64_t time_ns; /* wall time, while the group was active */
+	/*
+	 * Wall time in all, if groups took turns in time slices; else 0. Readings then cover
+	 * time_ns only, or their own: values are scaled up to this, and rates are not affected.
+	 */
+	uint64_t span_ns;
+	uint64_t calls; /* regions only, summed over threads */
+	uint32_t threads; /* regions only */
+	note_set notes; /* notes on the section as a whole */
+	enum pmctl_status status; /* of time and calls: partial for an open region */
+	uint32_t reading_count;
+	struct reading *readings;
+};
+
+/* Who measured what. */
+struct origin {
+	const char *host;
+	const char *job; /* the launcher's or the user's key, else unique to the run */
+	const char *share_key; /* those who have the same one split shared counts */
+	int32_t rank; /* -1 without a launcher */
+	int32_t ranks; /* in the job; -1 if unknown */
+	char *const *command; /* NULL-terminated, or NULL */
+	const char *backend; /* "module", "perf", "module+powercap", ..., "none" */
+	const char *disabled; /* the components that are switched off, or NULL */
+	const struct cpumask *cpus; /* the target's */
+};
+
+/* An empty result with copies of origin, the groups, the topology and the machine's constants. */
+int result_new(struct host *host, const struct origin *origin, struct group *const *groups,
+	       uint32_t group_count, struct pmctl_result **result);
+
+/* See pmctl_result_load(). */
+int result_load(struct diag *diag, const char *const paths[], size_t count,
+		struct pmctl_result **result);
+
+/* Appends a copy. Sections are shown in this order. */
+int result_add_section(struct pmctl_result *result, const struct section *section);
+
+/* Appends a sentence for the reader that belongs to no row, such as a limit that was hit. */
+int result_add_message(struct pmctl_result *result, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include "lib/session/counts.h"
+
+#include "lib/result/reading.h"
+
+/* One event's counters. */
+struct event_deltas {
+	const struct event *event;
+	const struct counter *counters;
+	const struct delta *deltas;
+	uint32_t count;
+};
+
+static struct reading unjudged(const struct counter *counter, const struct delta *delta)
+{
+	struct reading reading = reading_for(counter);
+
+	reading.count = delta->count;
+	reading.view = delta->view;
+	reading.share = delta->share;
+	if (delta->counted && !status_has_value(delta->status))
+		reading_degrade(&reading, PMCTL_STATUS_PARTIAL, delta->notes);
+	else if (!delta->counted && status_has_value(status_worst(delta->status, counter->status)))
+		reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED, NOTE(NEVER_RAN));
+	else
+		reading_degrade(&reading, delta->status, delta->notes);
+	return reading;
+}
+
+static struct reading *find_domain(struct section *section, const struct reading *like)
+{
+	for (uint32_t i = section->reading_count; i--;) {
+		struct reading *reading = &section->readings[i];
+
+		if (reading->event != like->event)
+			break;
+		if (reading->id == like->id)
+			return reading;
+	}
+	return NULL;
+}
+
+static void add_bound(const struct event_deltas *event, struct section *section)
+{
+	for (uint32_t i = 0; i < event->count; i++) {
+		struct reading reading = unjudged(&event->counters[i], &event->deltas[i]);
+		struct reading *domain = find_domain(section, &reading);
+
+		/* Counters take their turn one after another, so each has its own time. */
+		if (section->span_ns)
+			reading.time_ns = reading.share ? reading.view.enabled :
+							  reading.count.enabled;
+		reading_judge(&reading, event->counters[i].attr.flags & COUNTER_ROTATE);
+		if (domain)
+			reading_add_box(domain, &reading);
+		else
+			section->readings[section->reading_count++] = reading;
+	}
+}
+
+/* Every CPU of a CMG sees the same counts, so the one that watched longest stands for it. */
+static void add_views(const struct event_deltas *event, struct section *section)
+{
+	const uint32_t first = section->reading_count;
+
+	for (uint32_t i = 0; i < event->count; i++) {
+		const struct reading reading = unjudged(&event->counters[i], &event->deltas[i]);
+		struct reading *domain = find_domain(section, &reading);
+
+		if (!domain)
+			section->readings[section->reading_count++] = reading;
+		else if (reading.count.running > domain->count.running)
+			*domain = reading;
+	}
+	for (uint32_t i = first; i < section->reading_count; i++)
+		reading_judge_view(&section->readings[i], section->time_ns);
+}
+
+static bool covers_every_cpu(const struct event *event, const struct topology *topology)
+{
+	struct cpumask missing = topology->allowed;
+
+	for (uint32_t i = 0; i < event->instance_count; i++)
+		if (!cpumask_and_not(&missing, &missing, &event->instances[i].cpus))
+			return true;
+	return false;
+}
+
+static void add_threads(const struct event_deltas *event, const struct topology *topology,
+			struct section *section)
+{
+	const bool may_rotate = (event->counters->attr.flags & COUNTER_ROTATE) &&
+				covers_every_cpu(event->event, topology);
+	struct count whole = { 0 };
+	bool all_counted = true;
+
+	for (uint32_t i = 0; i < event->count; i++) {
+		count_add_part(&whole, &event->deltas[i].count);
+		all_counted &= event->deltas[i].counted;
+	}
+	if (event->count > 1 && (!all_counted || count_parts_complete(&whole)))
+		whole.enabled = whole.running;
+
+	for (uint32_t i = 0; i < event->count; i++) {
+		struct reading reading = unjudged(&event->counters[i], &event->deltas[i]);
+
+		count_cover_like(&reading.count, &whole);
+		/* A CPU that the program never ran on gets no row: its zero says nothing. */
+		if (event->deltas[i].counted && !reading.count.running && whole.running)
+			reading.id = -1;
+		if (event->count > 1 && reading.cpu < 0)
+			reading.part = (int32_t)event->counters[i].instance;
+		reading_judge(&reading, may_rotate);
+		/* Ranks that run on one CPU count only their own threads there, which adds up. */
+		reading.share = reading.scope != PMCTL_SCOPE_THREAD;
+		if (reading.share)
+			reading.view = reading.count;
+		section->readings[section->reading_count++] = reading;
+	}
+}
+
+void section_from_deltas(struct section *section, const struct topology *topology,
+			 const struct group *group, const struct plan *plan,
+			 const struct delta *deltas)
+{
+	section->reading_count = 0;
+	for (uint32_t start = 0, end = 0; start < plan->count; start = end) {
+		const struct counter *counter = &plan->counters[start];
+		struct event_deltas event;
+
+		while (end < plan->count && plan->counters[end].event == counter->event)
+			end++;
+		event = (struct event_deltas){ &group->events[counter->event].event, counter,
+					       &deltas[start], end - start };
+		if (!(counter->attr.flags & COUNTER_TASK))
+			add_bound(&event, section);
+		else if (counter->scope == PMCTL_SCOPE_CMG)
+			add_views(&event, section);
+		else
+			add_threads(&event, topology, section);
+	}
+}
