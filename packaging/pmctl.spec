@@ -3,6 +3,8 @@
 
 # The drop-in for LIKWID lies outside the library path, and must not stand in for the real one.
 %global __provides_exclude ^liblikwid\\.so
+%global __provides_exclude_from /pkgconfig/likwid\\.pc$
+%global likwid %{_libdir}/pmctl/likwid
 
 Name: pmctl
 Version: 1.0.0
@@ -11,7 +13,7 @@ Summary: Measure the energy, memory traffic and flops of a program
 License: MIT
 Source0: pmctl-%{version}.tar.gz
 BuildRequires: gcc, gcc-gfortran, make
-BuildRequires: pkgconfig(json-c), pkgconfig(smartcols), pkgconfig(libnl-genl-3.0)
+BuildRequires: pkgconfig(json-c), pkgconfig(libnl-genl-3.0), pkgconfig(zlib)
 Requires: %{name}-libs%{?_isa} = %{version}-%{release}
 Suggests: %{name}-dkms
 
@@ -76,6 +78,8 @@ dkms remove pmctl/%{version} --all || :
 %files
 %doc README.md docs/*.md docs/*.png
 %{_bindir}/pmctl
+%{_libdir}/pmctl/libpmctl-openmp.so
+%{_prefix}/lib/pmctl/python/
 %{_mandir}/man1/*
 %{_datadir}/bash-completion/
 
@@ -83,8 +87,15 @@ dkms remove pmctl/%{version} --all || :
 %license LICENSES/MIT.txt
 %{_libdir}/libpmctl*.so.*
 %{_libdir}/pmctl/
-%exclude %{_libdir}/pmctl/likwid/liblikwid.so
-%exclude %{_libdir}/pmctl/likwid/liblikwid.a
+%exclude %{_libdir}/pmctl/libpmctl-openmp.so
+%exclude %{_prefix}/lib/pmctl/python
+%exclude %{likwid}/liblikwid.so
+%exclude %{likwid}/liblikwid.a
+%exclude %{likwid}/include
+%exclude %{likwid}/lib/liblikwid.so
+%exclude %{likwid}/lib/liblikwid.a
+%exclude %{likwid}/lib/cmake
+%exclude %{likwid}/lib/pkgconfig
 %{_datadir}/pmctl/
 
 %files devel
@@ -92,8 +103,13 @@ dkms remove pmctl/%{version} --all || :
 %{_includedir}/linux/pmctl.h
 %{_libdir}/libpmctl*.so
 %{_libdir}/libpmctl*.a
-%{_libdir}/pmctl/likwid/liblikwid.so
-%{_libdir}/pmctl/likwid/liblikwid.a
+%{likwid}/liblikwid.so
+%{likwid}/liblikwid.a
+%{likwid}/include
+%{likwid}/lib/liblikwid.so
+%{likwid}/lib/liblikwid.a
+%{likwid}/lib/cmake/
+%{likwid}/lib/pkgconfig/
 %{_libdir}/pkgconfig/*.pc
 %{_libdir}/cmake/pmctl/
 %{_mandir}/man3/*

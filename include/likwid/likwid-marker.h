@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-/* LIKWID's marker macros. Without LIKWID_PERFMON they vanish, arguments and all. */
+/*
+ * LIKWID's marker macros. Without LIKWID_PERFMON they vanish, arguments and all.
+ *
+ * The parameters have LIKWID's names: many programs repeat these definitions, and C allows that
+ * only if they are spelled alike.
+ */
 #ifndef LIKWID_MARKER_H
 #define LIKWID_MARKER_H
 
@@ -11,13 +16,13 @@
 #define LIKWID_MARKER_THREADINIT likwid_markerThreadInit()
 #define LIKWID_MARKER_SWITCH likwid_markerNextGroup()
 #define LIKWID_MARKER_CLOSE likwid_markerClose()
-#define LIKWID_MARKER_REGISTER(tag) likwid_markerRegisterRegion(tag)
-#define LIKWID_MARKER_START(tag) likwid_markerStartRegion(tag)
-#define LIKWID_MARKER_STOP(tag) likwid_markerStopRegion(tag)
-#define LIKWID_MARKER_RESET(tag) likwid_markerResetRegion(tag)
-#define LIKWID_MARKER_WRITE_FILE(path) likwid_markerWriteFile(path)
-#define LIKWID_MARKER_GET(tag, nevents, events, time, count) \
-	likwid_markerGetRegion(tag, nevents, events, time, count)
+#define LIKWID_MARKER_REGISTER(regionTag) likwid_markerRegisterRegion(regionTag)
+#define LIKWID_MARKER_START(regionTag) likwid_markerStartRegion(regionTag)
+#define LIKWID_MARKER_STOP(regionTag) likwid_markerStopRegion(regionTag)
+#define LIKWID_MARKER_RESET(regionTag) likwid_markerResetRegion(regionTag)
+#define LIKWID_MARKER_WRITE_FILE(markerfile) likwid_markerWriteFile(markerfile)
+#define LIKWID_MARKER_GET(regionTag, nevents, events, time, count) \
+	likwid_markerGetRegion(regionTag, nevents, events, time, count)
 
 #else
 
@@ -25,12 +30,12 @@
 #define LIKWID_MARKER_THREADINIT
 #define LIKWID_MARKER_SWITCH
 #define LIKWID_MARKER_CLOSE
-#define LIKWID_MARKER_REGISTER(tag)
-#define LIKWID_MARKER_START(tag)
-#define LIKWID_MARKER_STOP(tag)
-#define LIKWID_MARKER_RESET(tag)
-#define LIKWID_MARKER_WRITE_FILE(path)
-#define LIKWID_MARKER_GET(tag, nevents, events, time, count)
+#define LIKWID_MARKER_REGISTER(regionTag)
+#define LIKWID_MARKER_START(regionTag)
+#define LIKWID_MARKER_STOP(regionTag)
+#define LIKWID_MARKER_RESET(regionTag)
+#define LIKWID_MARKER_WRITE_FILE(markerfile)
+#define LIKWID_MARKER_GET(regionTag, nevents, events, time, count)
 
 #endif
 
@@ -39,22 +44,22 @@
 #define NVMON_MARKER_THREADINIT
 #define NVMON_MARKER_SWITCH
 #define NVMON_MARKER_CLOSE
-#define NVMON_MARKER_REGISTER(tag)
-#define NVMON_MARKER_START(tag)
-#define NVMON_MARKER_STOP(tag)
-#define NVMON_MARKER_RESET(tag)
-#define NVMON_MARKER_WRITE_FILE(path)
+#define NVMON_MARKER_REGISTER(regionTag)
+#define NVMON_MARKER_START(regionTag)
+#define NVMON_MARKER_STOP(regionTag)
+#define NVMON_MARKER_RESET(regionTag)
+#define NVMON_MARKER_WRITE_FILE(markerfile)
 #define NVMON_MARKER_GET(...)
 
 #define ROCMON_MARKER_INIT
 #define ROCMON_MARKER_THREADINIT
 #define ROCMON_MARKER_SWITCH
 #define ROCMON_MARKER_CLOSE
-#define ROCMON_MARKER_REGISTER(tag)
-#define ROCMON_MARKER_START(tag)
-#define ROCMON_MARKER_STOP(tag)
-#define ROCMON_MARKER_RESET(tag)
-#define ROCMON_MARKER_WRITE_FILE(path)
+#define ROCMON_MARKER_REGISTER(regionTag)
+#define ROCMON_MARKER_START(regionTag)
+#define ROCMON_MARKER_STOP(regionTag)
+#define ROCMON_MARKER_RESET(regionTag)
+#define ROCMON_MARKER_WRITE_FILE(filename)
 #define ROCMON_MARKER_GET(...)
 
 /* Their names in LIKWID 5.2. */
@@ -62,10 +67,10 @@
 #define LIKWID_NVMARKER_THREADINIT
 #define LIKWID_NVMARKER_SWITCH
 #define LIKWID_NVMARKER_CLOSE
-#define LIKWID_NVMARKER_REGISTER(tag)
-#define LIKWID_NVMARKER_START(tag)
-#define LIKWID_NVMARKER_STOP(tag)
-#define LIKWID_NVMARKER_RESET(tag)
+#define LIKWID_NVMARKER_REGISTER(regionTag)
+#define LIKWID_NVMARKER_START(regionTag)
+#define LIKWID_NVMARKER_STOP(regionTag)
+#define LIKWID_NVMARKER_RESET(regionTag)
 #define LIKWID_NVMARKER_GET(...)
 
 #endif

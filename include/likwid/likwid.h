@@ -12,7 +12,14 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The release of LIKWID whose Marker API this follows. */
+#define LIKWID_VERSION "5.5.0"
+#define LIKWID_COMMIT "pmctl"
+
+/* A program may bring marker macros of its own. */
+#ifndef LIKWID_MARKER_INIT
 #include "likwid-marker.h"
+#endif
 
 #ifdef __cplusplus
 extern "C" {

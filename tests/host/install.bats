@@ -81,6 +81,46 @@ build() {
 	done
 }
 
+@test "the drop-in's directory is a prefix, to a find module, to CMake and to pkg-config" {
+	local likwid=$PREFIX/lib/pmctl/likwid
+
+	cmake -S "$FIXTURES/likwid" -B cmake-likwid "-DCMAKE_PREFIX_PATH=$likwid"
+	cmake --build cmake-likwid
+	shows_region "$PREFIX/bin/pmctl" cmake-likwid/by-search
+	shows_region "$PREFIX/bin/pmctl" cmake-likwid/by-package
+	PKG_CONFIG_PATH=$likwid/lib/pkgconfig build likwid cc -DLIKWID_PERFMON "$FIXTURES/likwid.c"
+	shows_region "$PREFIX/bin/pmctl" ./program
+	grep -F "LIKWID_VERSION \"$(pkg-config --modversion "$likwid/lib/pkgconfig/likwid.pc")\"" \
+		"$likwid/include/likwid.h"
+}
+
+@test "a program may repeat the macros of LIKWID's own header" {
+	sed '/^#[a-z]* *LIKWID_MARKER_H/d' /usr/include/likwid-marker.h | sed '1i#if 1' >repeated.h
+	for switch in -DLIKWID_PERFMON -ULIKWID_PERFMON; do
+		cc -Werror -fsyntax-only $switch "-I$PREFIX/include/pmctl/likwid" -include likwid.h \
+			-xc repeated.h
+	done
+}
+
+@test "a binary that was linked with LIKWID itself runs with the drop-in preloaded" {
+	cc -DLIKWID_PERFMON -o program "$FIXTURES/likwid.c" -llikwid
+	run ! shows_region "$PREFIX/bin/pmctl" ./program
+	shows_region "$PREFIX/bin/pmctl" env "LD_PRELOAD=$PREFIX/lib/pmctl/likwid/liblikwid.so.5" ./program
+}
+
+@test "Python finds the libraries from the prefix's package, and from one that pip installed" {
+	local script='import pmctl
+for _ in range(3):
+    with pmctl.region("work"): pass'
+
+	shows_region "$PREFIX/bin/pmctl" env "PYTHONPATH=$PREFIX/lib/pmctl/python" python3 -Bc "$script"
+	tar -xf "dist/pmctl-$VERSION.tar.gz" --strip-components=2 "pmctl-$VERSION/user/python"
+	/usr/bin/python3 -m pip install -q --no-index --no-build-isolation --target site ./python
+	[ -d "site/pmctl-$VERSION.dist-info" ]
+	[ -f site/pmctl/py.typed ]
+	shows_region "$PREFIX/bin/pmctl" env PYTHONPATH=site "PATH=$PREFIX/bin" /usr/bin/python3 -Bc "$script"
+}
+
 @test "CMake finds the package and all its targets" {
 	cmake -S "$FIXTURES" -B cmake "-DCMAKE_PREFIX_PATH=$PREFIX"
 	cmake --build cmake

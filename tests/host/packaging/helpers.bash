@@ -40,7 +40,7 @@ has_data() {
 	as_user "$1" list events --cpu a64fx | grep L2D_SWAP_DM
 }
 
-# shows_region PMCTL PROGRAM: the program's markers reach that CLI.
+# shows_region PMCTL COMMAND...: the program's markers reach that CLI.
 shows_region() {
-	as_user "$1" stat -m -e task-clock -O "$2" 2>&1 | grep -E ',work,.*,info,calls,total,,,3,'
+	as_user "$1" stat -m -e task-clock -O "${@:2}" 2>&1 | grep -E ',work,.*,info,calls,total,,,3,'
 }
