@@ -3,7 +3,8 @@
  * The interface of the pmctl module: ioctls on /dev/pmctl and the generic netlink family "pmctl".
  *
  * One descriptor holds one set of counters. OPEN makes the set, it never changes, and closing the
- * descriptor frees it. Values and times start at 0 and only grow: callers subtract.
+ * descriptor frees it. Values and times start at 0 and only grow: callers subtract. Where the
+ * driver of a domain counter steps back, a wrap of RAPL is added back and anything else is a gap.
  *
  * A thread counter follows the thread that called OPEN. A domain counter watches a CPU, an A64FX
  * core memory group (CMG), a package or the like; all who ask for the same event in the same
@@ -13,7 +14,8 @@
  *
  * Rules for every call:
  *  - The argument begins with its own size. A larger one than the module knows is accepted if the
- *    excess is zero (else E2BIG); a smaller one is EINVAL.
+ *    excess is zero (else E2BIG). One that is smaller than in ABI 1 is EINVAL. Where a structure has
+ *    grown since, the fields that the caller lacks count as zero and are not written.
  *  - Reserved fields and unknown flags must be zero (else EINVAL). Fields marked "out" are ignored
  *    on input. Pointers travel as 64-bit integers.
  *  - It returns 0, or -1 with errno set. Any call may give EFAULT or ENOMEM.
@@ -43,7 +45,7 @@
  * @max_keys: out: keys in one account
  * @max_user_sets: out: sets of one user
  * @max_user_counters: out: counters in all sets of one user
- * @max_user_bytes: out: kernel memory for the keys and open spans of one user
+ * @max_user_bytes: out: kernel memory for the requests, keys and open spans of one user
  */
 struct pmctl_ioc_info {
 	__u32 size;
@@ -156,6 +158,7 @@ struct pmctl_ioc_topology {
  * @cpu: PMCTL_COUNTER_THREAD, or a CPU in the caller's affinity mask. For an uncore or CMG-wide
  *	event, any such CPU names its whole domain. A CMG's counter starts on this CPU if it is
  *	new, and may live on any CPU of the CMG that a current holder had in its mask at OPEN.
+ *	With PMCTL_COUNTER_ON_CPU, any present CPU.
  * @flags: PMCTL_COUNTER_*
  * @enter_cpus: domain counters only: 0, or a CPU mask laid out like cpu_set_t. With a mask,
  *	PMCTL_IOC_ENTER enters this counter only when it is called on one of these CPUs.
@@ -182,11 +185,18 @@ struct pmctl_ioc_counter {
  * DESCENDANTS: thread counters only. Count the caller and all threads and processes that it starts
  *	from now on. Counting begins in a process at its next exec. Implies ROTATE.
  * ROTATE: do not pin the counter. The kernel time-slices it when the hardware has too few.
+ * ON_CPU: a thread counter that counts only on @cpu, which may be offline or outside the caller's
+ *	cpuset. The thread's time elsewhere is enabled but not running. Needs ROTATE or DESCENDANTS.
+ * DETAILS: the counter's status may carry PMCTL_IOC_STATUS_* bits beside the errno.
+ *
+ * Release 1.0.0 knows neither ON_CPU nor DETAILS, and fails such an OPEN with EINVAL.
  */
 #define PMCTL_COUNTER_USER (1U << 0)
 #define PMCTL_COUNTER_KERNEL (1U << 1)
 #define PMCTL_COUNTER_DESCENDANTS (1U << 2)
 #define PMCTL_COUNTER_ROTATE (1U << 3)
+#define PMCTL_COUNTER_ON_CPU (1U << 4)
+#define PMCTL_COUNTER_DETAILS (1U << 5)
 
 /**
  * enum pmctl_ioc_scope - what a counter's value belongs to, and what its domain id then means
@@ -230,14 +240,15 @@ struct pmctl_ioc_tally {
 /**
  * struct pmctl_ioc_reading - the state of one counter
  * @tally: since OPEN
- * @status: 0 or a positive errno, see below
+ * @status: 0 or a positive errno, see below; with PMCTL_COUNTER_DETAILS also PMCTL_IOC_STATUS_*
  * @scope: enum pmctl_ioc_scope
  * @domain: id within @scope, or PMCTL_IOC_UNKNOWN
  * @nanojoules: what one count of an A64FX energy event is worth; 0 for other events
  *
  * @status of a counter that was accepted. The tally so far stays valid.
  *	0	it is counting, or taking its turns
- *	EBUSY	no hardware counter is free; every read tries again
+ *	EBUSY	no hardware counter is free; every read tries again, but for a thread counter only
+ *		a read by that thread
  *	ENODEV	no CPU that could host it is online; it resumes when one is
  *	ESRCH	its thread has exited or has executed a set-id program
  *
@@ -257,6 +268,15 @@ struct pmctl_ioc_reading {
 	__u32 nanojoules;
 };
 
+/*
+ * ERRNO: the mask of the errno.
+ * REFUSED: OPEN refused the counter. Without this bit, EBUSY and ENODEV can mean either.
+ * STEPPED_BACK: since OPEN, the driver's count has stepped back and so left a gap. Domain counters.
+ */
+#define PMCTL_IOC_STATUS_ERRNO 0xffffU
+#define PMCTL_IOC_STATUS_REFUSED (1U << 16)
+#define PMCTL_IOC_STATUS_STEPPED_BACK (1U << 17)
+
 /**
  * struct pmctl_ioc_open - argument of PMCTL_IOC_OPEN
  * @size: sizeof this structure
@@ -274,7 +294,7 @@ struct pmctl_ioc_reading {
  * A refused counter keeps its place in the set and does not fail the call.
  *
  * EBUSY: the descriptor already has a set. E2BIG: more than max_counters. EDQUOT: the user has too
- * many sets or counters. ENOENT: this user has no such account. EINVAL: a malformed entry.
+ * many sets, counters or bytes. ENOENT: this user has no such account. EINVAL: a malformed entry.
  * EINTR: the caller is being killed. After a failure the descriptor is as it was.
  */
 struct pmctl_ioc_open {
@@ -323,7 +343,7 @@ struct pmctl_ioc_earning {
  *	own OPEN. With a handle, gets a struct pmctl_ioc_earning for each domain counter of the
  *	account. Both come in the order given to OPEN.
  *
- * Any thread may read. Each remote CPU is interrupted once for all its domain counters.
+ * Any thread may read. Each remote CPU is interrupted at most once for all its domain counters.
  *
  * EBADFD: no set yet. ENOSPC: @entries is too short. ENOENT: no such handle.
  */
