@@ -16,9 +16,31 @@ named() {
 		SLURM_PROCID=1
 }
 
-@test "MPICH and Intel MPI" {
+@test "MPICH" {
 	named 5.1_6 PMI_RANK=6 PMI_SIZE=8 SLURM_JOB_ID=5 SLURM_STEP_ID=1 SLURM_PROCID=1
 	named 9.head_0 PMI_RANK=0 PMI_SIZE=8 PBS_JOBID=9.head
+}
+
+@test "Intel MPI, whatever Slurm step its proxies run in" {
+	named 5.abc_1 PMI_RANK=1 PMI_SIZE=2 I_MPI_HYDRA_UUID=abc SLURM_JOB_ID=5 SLURM_STEP_ID=0
+}
+
+@test "Flux, with PMI or without, and inside a Slurm step" {
+	named f1_1 FLUX_TASK_RANK=1 FLUX_JOB_SIZE=2 FLUX_JOB_ID=f1
+	named 5.f2_1 FLUX_TASK_RANK=1 FLUX_JOB_ID=f2 PMI_RANK=1 SLURM_JOB_ID=5 SLURM_STEP_ID=0 \
+		SLURM_PROCID=0
+}
+
+@test "Cray PALS and MVAPICH" {
+	named 9.ab_3 PALS_RANKID=3 PALS_APID=ab PBS_JOBID=9
+	named 9.cd_3 PALS_RANKID=3 PMI_RANK=3 PALS_APID=cd PBS_JOBID=9
+	named 9.4321_1 MV2_COMM_WORLD_RANK=1 MV2_COMM_WORLD_SIZE=2 MPIRUN_ID=4321 PBS_JOBID=9
+}
+
+@test "the elements of a job array, and a job's restarts, are jobs of their own" {
+	named 7_2_0 PMI_RANK=0 LSB_JOBID=7 LSB_JOBINDEX=2
+	named 7_0 PMI_RANK=0 LSB_JOBID=7 LSB_JOBINDEX=0
+	named 5-restart1.0_1 SLURM_JOB_ID=5 SLURM_RESTART_COUNT=1 SLURM_STEP_ID=0 SLURM_PROCID=1
 }
 
 @test "Slurm" {

@@ -6,7 +6,8 @@ bats_require_minimum_version 1.5.0
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	# The tests may themselves run in a batch job.
-	unset "${!SLURM_@}" "${!OMPI_@}" "${!PMI@}" "${!PJM_@}" "${!PBS_@}" "${!LSB_@}" "${!OMP_@}"
+	unset "${!SLURM_@}" "${!OMPI_@}" "${!PMI@}" "${!PJM_@}" "${!PBS_@}" "${!LSB_@}" "${!OMP_@}" \
+		"${!FLUX_@}" "${!PALS_@}" "${!MV2_@}" "${!I_MPI_@}"
 }
 
 # csv FILE COLUMN [COLUMN=VALUE]...

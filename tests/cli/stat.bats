@@ -98,6 +98,43 @@ refused() {
 	grep -q page-faults both
 }
 
+@test "a final write that fails keeps the old file, and the result goes to standard error" {
+	echo earlier >out.json
+	sh -c 'ulimit -f 1; pmctl stat -e page-faults -o out.json true; echo $? >status' 2>&1 | cat >errors
+	[ "$(cat status out.json)" = $'125\nearlier' ]
+	grep -q 'cannot write to out.json: File too large' errors
+	grep -v '^pmctl: ' errors | pmctl report -O - | grep -q ,page-faults,total,
+	[ -z "$(find . -name '.pmctl*')" ]
+}
+
+@test "a replaced file keeps its mode and its links, and a descriptor's file is written in place" {
+	mkdir real
+	install -m 640 /dev/null real/out.csv
+	ln -s real/out.csv link.csv
+	pmctl stat -e page-faults -o link.csv true
+	[ -L link.csv ]
+	[ "$(stat -c %a real/out.csv)" = 640 ]
+	grep -q page-faults real/out.csv
+	{ pmctl stat -e page-faults -o /dev/fd/7 true && grep -q page-faults /dev/fd/7; } 7>held
+}
+
+@test "a file that is mounted by itself, as into a container, is written in place" {
+	unshare -rm true || skip "no mount namespaces"
+	touch outside.csv inside.csv
+	unshare -rm sh -c 'mount --bind outside.csv inside.csv && pmctl stat -e page-faults -o inside.csv true'
+	[ "$(csv outside.csv status name=page-faults scope=total)" = ok ]
+}
+
+@test "a name that ends in .gz is compressed, a timeline's as it grows" {
+	pmctl stat -e page-faults -o out.csv.gz true
+	gzip -dc out.csv.gz | grep -q ,page-faults,total,
+	pmctl stat -t 10ms -e page-faults -o line.JSON.gz \
+		sh -c 'until [ "$(zcat line.JSON.gz 2>&1 | grep -c "[e]nd_ns")" -ge 4 ]; do sleep 0.01; done'
+	gzip -dc line.JSON.gz >line.json
+	pmctl report line.json -o again.json.gz
+	gzip -dc again.json.gz | pmctl report -O - | grep -q ,page-faults,total,
+}
+
 @test "a failed write is pmctl's failure" {
 	run -125 pmctl stat -e page-faults -o /dev/full touch ran
 	[[ $output == *"No space left"* ]]

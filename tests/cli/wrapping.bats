@@ -98,6 +98,25 @@ state_is() {
 	[ -e lived ]
 }
 
+@test "a reader that has stalled holds up no signal, and costs no total" {
+	mkfifo pipe
+	exec 7<>pipe
+	dd if=/dev/zero of=pipe oflag=nonblock bs=4096 2>/dev/null || true
+	pmctl stat -t 1ms -O -e page-faults -o pipe sh -c 'sleep 0.1; touch up; exec sleep 600' \
+		2>errors 3>&- 7>&- &
+	wrapper=$!
+	wait_until test -e up
+	kill -TERM "$wrapper"
+	wait "$wrapper" || status=$?
+	[ "$status" = 125 ]
+	grep -q 'cannot write to pipe' errors
+	grep -q '^[^,]*,,,,CUSTOM,event,page-faults,total,' errors
+}
+
+@test "with no program, a closed pipe ends the measurement" {
+	run -141 bash -o pipefail -c 'pmctl stat -S 10min -t 1ms -O -e page-faults -o - | head -n 1'
+}
+
 @test "killing pmctl kills the program" {
 	start_counter
 	kill -KILL "$wrapper"

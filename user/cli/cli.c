@@ -97,12 +97,46 @@ int cli_set_backend(struct pmctl *ctx, const char *text)
 	return cli_fail("unknown backend '%s': choose auto, module or perf", text);
 }
 
-enum format cli_format_of_file(const char *path)
+/* Moves *end back over a dot and the suffix, if that is what stands before it. */
+static bool strip_suffix(const char *path, const char **end, const char *suffix)
 {
-	const char *suffix = strrchr(path, '.');
+	const size_t length = strlen(suffix);
 
-	for (enum format format = FORMAT_CSV; suffix && format <= FORMAT_HTML; format++)
-		if (!strcasecmp(suffix + 1, format_names[format]))
+	if ((size_t)(*end - path) <= length || *(*end - length - 1) != '.' ||
+	    strncasecmp(*end - length, suffix, length) != 0)
+		return false;
+	*end -= length + 1;
+	return true;
+}
+
+static enum format strip_suffixes(const char *path, const char **end)
+{
+	*end = path + strlen(path);
+	strip_suffix(path, end, "gz");
+	for (enum format format = FORMAT_CSV; format < ARRAY_SIZE(format_names); format++)
+		if (strip_suffix(path, end, format_names[format]))
 			return format;
 	return FORMAT_TABLE;
+}
+
+bool cli_is_compressed(const char *path)
+{
+	const char *end = path + strlen(path);
+
+	return strip_suffix(path, &end, "gz");
+}
+
+enum format cli_format_of_file(const char *path)
+{
+	const char *end;
+
+	return strip_suffixes(path, &end);
+}
+
+const char *cli_suffix_of_file(const char *path)
+{
+	const char *end;
+
+	strip_suffixes(path, &end);
+	return end;
 }

@@ -51,7 +51,11 @@ bool cli_takes_nothing(const struct command *command, int argc, char **argv, int
 int cli_parse_format(const char *text, enum format last, enum format *format);
 int cli_set_backend(struct pmctl *ctx, const char *text);
 
-/* By suffix, in any letter case; a table if it says nothing. */
+/* These go by suffix, in any letter case. The format is a table if the suffix says nothing. */
+bool cli_is_compressed(const char *path);
 enum format cli_format_of_file(const char *path);
+
+/* Where the suffixes that those two know begin: the end of the path, if it has none. */
+const char *cli_suffix_of_file(const char *path);
 
 #endif

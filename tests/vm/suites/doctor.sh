@@ -133,3 +133,27 @@ test_a64fx_without_the_module_has_energy_through_its_threads() {
 	says "ok Energy" "passed Plausible power" \
 		"not run $SLEEP_CHECK: EA_L2 on CPU 15 is denied"
 }
+
+test_deep_idle_state_draws_a_warning_until_it_is_disabled() {
+	only_on a64fx-small
+	state=/sys/devices/system/cpu/cpu15/cpuidle/state1
+	offer="mount -t tmpfs none /sys/devices/system/cpu/cpu15; mkdir -p $state"
+	diagnose staged "$offer; echo 0 >$state/disable"
+	says "warning The cores have a deep idle state"
+	diagnose staged "$offer; echo 1 >$state/disable"
+	assert_lacks "$text" "deep idle"
+}
+
+test_user_access_is_advised_and_its_danger_named() {
+	only_on a64fx-exact
+	setting=/proc/sys/kernel/perf_user_access
+	before=$(cat $setting)
+	echo 1 >$setting
+	diagnose as_member
+	when_on=$text
+	echo 0 >$setting
+	diagnose as_member
+	echo "$before" >$setting
+	says "sysctl kernel.perf_user_access=1"
+	assert_contains "$when_on" SIGILL
+}

@@ -8,26 +8,13 @@
 #include "cli/doctor/doctor.h"
 #include "cli/text.h"
 
-#define COLUMNS 80
-#define TEXT_COLUMN 15
+#define MARGIN 15
 
 struct probe_search {
 	const struct doctor_probe *probe;
 	struct probe_outcome *outcome;
 	bool found;
 };
-
-/* A command that starts a line is not wrapped, so that it can be copied. */
-static size_t line_length(const char *text)
-{
-	const size_t length = strcspn(text, "\n");
-	const char *space;
-
-	if (length <= COLUMNS - TEXT_COLUMN || text[0] == ' ')
-		return length;
-	space = memrchr(text, ' ', COLUMNS - TEXT_COLUMN + 1);
-	return space ? (size_t)(space - text) : strcspn(text, " \n");
-}
 
 void doctor_say(const char *verdict, const char *format, ...)
 {
@@ -37,15 +24,13 @@ void doctor_say(const char *verdict, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	for (char *line = text; line; verdict = "") {
-		char *end = line + line_length(line);
-		char *next = *end ? end + 1 : NULL;
+	for (char *rest = text; rest; verdict = "") {
+		const char *line = strsep(&rest, "\n");
 
-		*end = '\0';
-		printf("  %-*s", TEXT_COLUMN - 2, verdict);
-		text_print(stdout, line);
-		putchar('\n');
-		line = next;
+		printf("  %-*s", MARGIN - 2, verdict);
+		/* A command, which starts with a blank, is not wrapped, so that it can be copied. */
+		text_print_wrapped(stdout, line, MARGIN, line[0] == ' ' ? SIZE_MAX : TEXT_COLUMNS,
+				   WRAP_WORDS);
 	}
 	/* The checks take a moment, and one of them forks. */
 	fflush(stdout);

@@ -312,6 +312,47 @@ static void diagnose_core_pmu(void)
 	globfree(&found);
 }
 
+/*
+ * Linux stops an Arm core's counters in every idle state but the first, which only waits for an
+ * interrupt, and does not record the gap. A CMG's counter lives on one core.
+ */
+static void diagnose_deep_idle(void)
+{
+	char disabled[8];
+	glob_t found;
+
+	if (glob("/sys/devices/system/cpu/cpu*/cpuidle/state[1-9]/disable", 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		if (!read_line(found.gl_pathv[i], disabled, sizeof(disabled)) || disabled[0] != '0')
+			continue;
+		doctor_say(
+			"warning",
+			"The cores have a deep idle state, in which Linux stops their counters. A CMG's energy and traffic can then be too low while the core that counts them is idle. Fix, as root:\n"
+			"  echo 1 | tee /sys/devices/system/cpu/cpu*/cpuidle/state[1-9]/disable");
+		break;
+	}
+	globfree(&found);
+}
+
+/* Only Arm has this setting. */
+static void diagnose_user_access(void)
+{
+	char setting[8];
+
+	if (!read_line("/proc/sys/kernel/perf_user_access", setting, sizeof(setting)))
+		return;
+	if (setting[0] == '0')
+		doctor_say(
+			"note",
+			"Markers are several times cheaper where programs may read their own counters. Root allows that with:\n"
+			"  sysctl kernel.perf_user_access=1");
+	else
+		doctor_say(
+			"note",
+			"kernel.perf_user_access lets markers read counters without a system call. Setting it to 0 while such a program runs, as a prolog or epilog might, kills that program with SIGILL.");
+}
+
 void setup_diagnose(struct doctor *doctor)
 {
 	const char *disabled = getenv("PMCTL_DISABLE_COMPONENTS");
@@ -320,6 +361,9 @@ void setup_diagnose(struct doctor *doctor)
 	diagnose_module(doctor);
 	diagnose_core_pmu();
 	diagnose_paranoia();
+	diagnose_user_access();
+	if (doctor_has_cmgs(doctor))
+		diagnose_deep_idle();
 	if (read_line("/proc/sys/kernel/nmi_watchdog", watchdog, sizeof(watchdog)) &&
 	    watchdog[0] == '1')
 		doctor_say(

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/output/memory.h"
+#include "cli/memory.h"
 
 #define BLANKS " \t"
 #define DIGITS "0123456789"

@@ -6,14 +6,18 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "cli/destination.h"
+#include "cli/memory.h"
 #include "cli/output.h"
-#include "cli/output/memory.h"
 #include "cli/report/fail_if.h"
-#include "cli/report/replace.h"
 
 #define GIGA 1e9
 #define PEAK_MAX 1e24
+
+/* Reports may share a terminal or a pipe, so whatever fits in here goes out in one write. */
+#define BUFFER_SIZE ((size_t)1 << 20)
 
 enum {
 	OPTION_BASELINE = 256,
@@ -34,8 +38,7 @@ struct report_options {
 	struct fail_if *conditions;
 	const char *output;
 	bool format_given;
-	enum format format;
-	struct peaks peaks;
+	struct output_options style;
 };
 
 static void add_path(struct path_list *paths, const char *path)
@@ -77,14 +80,15 @@ static int take_option(struct report_options *options, int option)
 		return fail_if_parse(&options->conditions[options->condition_count++], optarg);
 	case OPTION_FORMAT:
 		options->format_given = true;
-		return cli_parse_format(optarg, FORMAT_HTML, &options->format);
+		return cli_parse_format(optarg, FORMAT_HTML, &options->style.format);
 	case OPTION_FLOPS:
-		return parse_peak("--peak-flops", optarg, "FLOP/s", &options->peaks.flops);
+		return parse_peak("--peak-flops", optarg, "FLOP/s", &options->style.peaks.flops);
 	case OPTION_BANDWIDTH:
-		return parse_peak("--peak-bandwidth", optarg, "B/s", &options->peaks.bandwidth);
+		return parse_peak("--peak-bandwidth", optarg, "B/s",
+				  &options->style.peaks.bandwidth);
 	case 'O':
 		options->format_given = true;
-		options->format = FORMAT_CSV;
+		options->style.format = FORMAT_CSV;
 		return 0;
 	default:
 		options->output = optarg;
@@ -121,21 +125,53 @@ static int check_options(const struct report_options *options)
 	return 0;
 }
 
-static int write_report(const struct report_options *options, const struct pmctl_result *result)
+struct report_sink {
+	struct destination destination;
+	int error;
+};
+
+static ssize_t sink_write(void *cookie, const char *text, size_t size)
 {
-	struct replacement replacement;
+	struct report_sink *sink = cookie;
+
+	if (!sink->error)
+		sink->error = destination_write(&sink->destination, text, size);
+	return sink->error ? 0 : (ssize_t)size;
+}
+
+/* A report of many ranks may not fit in memory, so it is written as it is made. */
+static int sink_fill(struct report_sink *sink, struct output_options style,
+		     const struct pmctl_result *result)
+{
+	FILE *stream = must(fopencookie(sink, "w", (cookie_io_functions_t){ .write = sink_write }));
+	char *buffer = must(malloc(BUFFER_SIZE));
 	struct output *output;
 	int err;
 
-	if (replacement_open(&replacement, options->output))
-		return EXIT_PMCTL;
-	err = output_new(replacement.stream, options->format, &output);
-	if (!err) {
-		output_set_peaks(output, options->peaks);
-		err = output_finish(output, result);
-	}
+	setvbuf(stream, buffer, _IOFBF, BUFFER_SIZE);
+	style.terminal_fd = sink->destination.fd;
+	output = output_open(stream, &style);
+	err = output_finish(output, result);
 	output_free(output);
-	return replacement_close(&replacement, err);
+	fclose(stream);
+	free(buffer);
+	return sink->error ? sink->error : err;
+}
+
+static int write_report(const struct report_options *options, const struct pmctl_result *result)
+{
+	struct report_sink sink = { 0 };
+	int err = destination_open(&sink.destination, options->output, STDOUT_FILENO);
+
+	destination_clean_up_on_signals(&sink.destination);
+	if (!err)
+		err = sink_fill(&sink, options->style, result);
+	if (!err)
+		err = destination_commit(&sink.destination, false);
+	if (err)
+		destination_fail(&sink.destination, err);
+	destination_close(&sink.destination);
+	return err ? EXIT_PMCTL : 0;
 }
 
 static void warn(const struct pmctl_result *result, const char *prefix)
@@ -147,7 +183,7 @@ static void warn(const struct pmctl_result *result, const char *prefix)
 static int report(struct pmctl *ctx, const struct report_options *options)
 {
 	/* A table on the screen says these things itself. */
-	const bool warns = options->output || options->format != FORMAT_TABLE;
+	const bool warns = options->output || options->style.format != FORMAT_TABLE;
 	struct pmctl_result *result, *baseline = NULL;
 	int status;
 
@@ -199,13 +235,13 @@ static int parse_and_report(struct pmctl *ctx, struct report_options *options, i
 	while (optind < argc)
 		add_path(&options->files, argv[optind++]);
 	if (options->output && !options->format_given)
-		options->format = cli_format_of_file(options->output);
+		options->style.format = cli_format_of_file(options->output);
 	return check_options(options) ? EXIT_PMCTL : report(ctx, options);
 }
 
 static int report_run(struct pmctl *ctx, int argc, char **argv)
 {
-	struct report_options options = { .format = FORMAT_TABLE };
+	struct report_options options = { 0 };
 	const int status = parse_and_report(ctx, &options, argc, argv);
 
 	free(options.files.items);

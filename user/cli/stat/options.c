@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/memory.h"
+
 #define DEFAULT_SLICE_NS (2 * NSEC_PER_SEC)
 #define LONGEST_SECONDS (366 * 86400.0)
 #define RUNS_MAX 1000000
@@ -14,7 +16,8 @@ enum {
 	OPTION_FORMAT = 256,
 	OPTION_STRICT,
 	OPTION_BACKEND,
-	OPTION_JOB
+	OPTION_JOB,
+	OPTION_SAVE_EVERY,
 };
 
 static const struct option long_options[] = {
@@ -38,7 +41,7 @@ static const struct option long_options[] = {
 	{ 0 },
 };
 
-static int parse_time(int option, const char *text, uint64_t *ns)
+static int parse_time(const char *option, const char *text, uint64_t *ns)
 {
 	static const struct {
 		const char *name;
@@ -56,13 +59,19 @@ static int parse_time(int option, const char *text, uint64_t *ns)
 		if (strcmp(unit + strspn(unit, " "), units[i].name) != 0)
 			continue;
 		if (!(seconds >= 0.9999e-3 && seconds <= LONGEST_SECONDS))
-			return cli_fail("-%c %s: the time must lie between 1ms and a year", option,
+			return cli_fail("%s %s: the time must lie between 1ms and a year", option,
 					text);
 		*ns = (uint64_t)(seconds * 1e9 + 0.5);
 		return 0;
 	}
-	return cli_fail("-%c '%s' is not a time: write a number and us, ms, s, min or h", option,
+	return cli_fail("%s '%s' is not a time: write a number and us, ms, s, min or h", option,
 			text);
+}
+
+static int parse_time_or_zero(const char *option, const char *text, uint64_t *ns)
+{
+	*ns = 0;
+	return strcmp(text, "0") != 0 && strcmp(text, "0s") != 0 ? parse_time(option, text, ns) : 0;
 }
 
 static int parse_runs(const char *text, uint32_t *runs)
@@ -76,16 +85,12 @@ static int parse_runs(const char *text, uint32_t *runs)
 	return 0;
 }
 
-static int add_events(struct stat_options *options, const char *list)
+static void add_events(struct stat_options *options, const char *list)
 {
-	char *joined;
+	char *earlier = options->events;
 
-	if (asprintf(&joined, "%s%s%s", options->events ? options->events : "",
-		     options->events ? "," : "", list) < 0)
-		return cli_fail("out of memory");
-	free(options->events);
-	options->events = joined;
-	return 0;
+	options->events = earlier ? must_print("%s,%s", earlier, list) : must(strdup(list));
+	free(earlier);
 }
 
 static int set_cpus(struct stat_options *options, int option, const char *cpus)
@@ -105,7 +110,8 @@ static int take_option(struct pmctl *ctx, struct stat_options *options, int opti
 		options->groups[options->group_count++] = optarg;
 		return 0;
 	case 'e':
-		return add_events(options, optarg);
+		add_events(options, optarg);
+		return 0;
 	case 'c':
 	case 'C':
 		return set_cpus(options, option, optarg);
@@ -113,11 +119,11 @@ static int take_option(struct pmctl *ctx, struct stat_options *options, int opti
 		options->marker = true;
 		return 0;
 	case 't':
-		return parse_time(option, optarg, &options->interval_ns);
+		return parse_time("-t", optarg, &options->interval_ns);
 	case 'T':
-		return parse_time(option, optarg, &options->slice_ns);
+		return parse_time("-T", optarg, &options->slice_ns);
 	case 'S':
-		return parse_time(option, optarg, &options->duration_ns);
+		return parse_time("-S", optarg, &options->duration_ns);
 	case 'r':
 		return parse_runs(optarg, &options->runs);
 	case 'o':
@@ -127,7 +133,7 @@ static int take_option(struct pmctl *ctx, struct stat_options *options, int opti
 	case OPTION_FORMAT:
 		options->has_format = true;
 		return cli_parse_format(option == 'O' ? "csv" : optarg, FORMAT_JSON,
-					&options->format);
+					&options->style.format);
 	case 'f':
 		return 0;
 	case OPTION_STRICT:
@@ -138,6 +144,8 @@ static int take_option(struct pmctl *ctx, struct stat_options *options, int opti
 	case OPTION_JOB:
 		options->job = optarg;
 		return 0;
+	case OPTION_SAVE_EVERY:
+		return parse_time_or_zero("--save-every", optarg, &options->save_ns);
 	default:
 		return -1;
 	}
@@ -157,7 +165,7 @@ static int check_combination(const struct stat_options *options)
 			"-m and -T do not go together: with markers the program switches groups");
 	if (options->runs && options->interval_ns)
 		return cli_fail("-r and -t do not go together: a timeline shows one run");
-	if (options->format == FORMAT_HTML)
+	if (options->style.format == FORMAT_HTML)
 		return cli_fail(
 			"stat writes no HTML: use -o run.json, then 'pmctl report run.json -o run.html'");
 	return 0;
@@ -168,8 +176,11 @@ bool stat_options_parse(struct pmctl *ctx, int argc, char **argv, struct stat_op
 {
 	int option;
 
-	*options = (struct stat_options){ .groups = calloc((size_t)argc, sizeof(char *)) };
-	*status = options->groups ? 0 : cli_fail("out of memory");
+	*options = (struct stat_options){
+		.groups = must(calloc((size_t)argc, sizeof(char *))),
+		.save_ns = SAVE_EVER_RARER,
+	};
+	*status = 0;
 	while (!*status && (option = getopt_long(argc, argv, "+:g:e:c:C:mt:T:S:r:o:Ofh",
 						 long_options, NULL)) != -1) {
 		*status = take_option(ctx, options, option);
@@ -183,7 +194,7 @@ bool stat_options_parse(struct pmctl *ctx, int argc, char **argv, struct stat_op
 	if (optind < argc)
 		options->program = &argv[optind];
 	if (options->output && !options->has_format)
-		options->format = cli_format_of_file(options->output);
+		options->style.format = cli_format_of_file(options->output);
 	*status = check_combination(options);
 	if (!options->slice_ns)
 		options->slice_ns = DEFAULT_SLICE_NS;

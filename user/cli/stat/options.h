@@ -2,7 +2,10 @@
 #ifndef PMCTL_CLI_STAT_OPTIONS_H
 #define PMCTL_CLI_STAT_OPTIONS_H
 
-#include "cli/cli.h"
+#include "cli/output.h"
+
+/* Unfinished results are saved often at first, and then more and more rarely. */
+#define SAVE_EVER_RARER UINT64_MAX
 
 struct stat_options {
 	const char **groups;
@@ -18,7 +21,8 @@ struct stat_options {
 	uint32_t runs; /* 0 without -r */
 	const char *output;
 	bool has_format;
-	enum format format;
+	struct output_options style;
+	uint64_t save_ns; /* between unfinished results: a time, 0 for none, or SAVE_EVER_RARER */
 	const char *job;
 	char **program; /* NULL if there is none */
 };

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/memory.h"
 
 #define EXIT_CANNOT_EXECUTE 126
 #define EXIT_NOT_FOUND 127
-#define EXIT_SIGNAL_BASE 128
 
 static const int quit_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 
@@ -66,24 +66,26 @@ void program_release(struct program *program)
 	free(program->cpus);
 }
 
-/* The rest of the child's set-up returns 0 or -1 with errno, like the calls that it makes. */
-static int set_openmp_defaults(const struct program *program)
+void program_confine(struct program *program, int32_t *cpus, uint32_t count)
 {
-	char threads[16], *places = malloc(program->cpu_count * sizeof("{2147483647},") + 1);
-	char *end = places;
-	int result;
+	char *threads = must_print("%u", count);
+	struct strbuf buffer;
+	FILE *stream = strbuf_open(&buffer);
+	char *places;
 
-	if (!places)
-		return -1;
-	for (uint32_t i = 0; i < program->cpu_count; i++)
-		end += sprintf(end, "%s{%d}", i ? "," : "", program->cpus[i]);
-	snprintf(threads, sizeof(threads), "%u", program->cpu_count);
-	result = setenv("OMP_NUM_THREADS", threads, 0) || setenv("OMP_PLACES", places, 0) ||
-		 setenv("OMP_PROC_BIND", "close", 0);
+	program->cpus = cpus;
+	program->cpu_count = count;
+	for (uint32_t i = 0; i < count; i++)
+		fprintf(stream, "%s{%d}", i ? "," : "", cpus[i]);
+	places = strbuf_close(&buffer);
+	if (setenv("OMP_NUM_THREADS", threads, 0) || setenv("OMP_PLACES", places, 0) ||
+	    setenv("OMP_PROC_BIND", "close", 0))
+		must(NULL);
 	free(places);
-	return -result;
+	free(threads);
 }
 
+/* In the child. Returns 0, or -1 with errno. */
 static int confine(const struct program *program)
 {
 	size_t limit = 0, size;
@@ -102,7 +104,7 @@ static int confine(const struct program *program)
 		CPU_SET_S((size_t)program->cpus[i], size, mask);
 	result = sched_setaffinity(0, size, mask);
 	CPU_FREE(mask);
-	return result ? result : set_openmp_defaults(program);
+	return result;
 }
 
 static _Noreturn void become_program(const struct program *program, const char *variable,
@@ -219,8 +221,8 @@ static void reap(struct program *program)
 			continue;
 		signal_helper_guard(&program->helper, 0);
 		program->pid = 0;
-		program->status = WIFEXITED(status) ? WEXITSTATUS(status) :
-						      EXIT_SIGNAL_BASE + WTERMSIG(status);
+		program->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+		program->end_signal = WIFEXITED(status) ? 0 : WTERMSIG(status);
 	}
 }
 
@@ -231,8 +233,10 @@ static bool handle(struct program *program, const siginfo_t *info)
 	const bool own = info->si_code == SI_USER && info->si_pid == getpid();
 	const bool about_child = info->si_signo == SIGCHLD && info->si_code > 0;
 
-	if (is_quit_signal(info->si_signo))
+	if (is_quit_signal(info->si_signo)) {
 		program->quit_signal = info->si_signo;
+		program->quit_count++;
+	}
 	if (!program->pid)
 		return program->quit_signal;
 	if (!own && !about_child)
@@ -245,7 +249,9 @@ static bool handle(struct program *program, const siginfo_t *info)
 
 bool program_wait(struct program *program, uint64_t deadline_ns)
 {
-	for (;;) {
+	const uint32_t quit_count = program->quit_count;
+
+	while (program->quit_count == quit_count) {
 		const uint64_t now = monotonic_ns();
 		const uint64_t left_ns = deadline_ns > now ? deadline_ns - now : 0;
 		const struct timespec timeout = { (time_t)(left_ns / NSEC_PER_SEC),
@@ -260,6 +266,16 @@ bool program_wait(struct program *program, uint64_t deadline_ns)
 			return true;
 		}
 	}
+	return false;
+}
+
+int program_finish(struct program *program)
+{
+	while (program->pid)
+		program_wait(program, NEVER);
+	if (!program->argv)
+		return program_interruption(program);
+	return program->end_signal ? EXIT_SIGNAL_BASE + program->end_signal : program->exit_status;
 }
 
 int program_interruption(struct program *program)

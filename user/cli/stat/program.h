@@ -10,6 +10,7 @@
 #include "cli/stat/signal_helper.h"
 
 #define NEVER UINT64_MAX
+#define EXIT_SIGNAL_BASE 128
 
 struct program {
 	char **argv; /* NULL: only wait, and let a signal cut that short */
@@ -27,18 +28,29 @@ struct program {
 	bool stopped;
 	int stop_signal; /* a terminal stop that pmctl has yet to obey */
 	int quit_signal; /* the last one that asked pmctl to end, or 0 */
-	int status; /* of the last run, as a shell would give it */
+	uint32_t quit_count; /* how many have come */
+	int exit_status; /* of the last run; -1 if a signal ended it */
+	int end_signal; /* that signal, or 0 */
 };
 
 /* Call before opening anything. */
 void program_init(struct program *program, char **argv);
 void program_release(struct program *program);
 
+/* Takes over the CPUs. Sets OpenMP's variables here and now, so that results record them. */
+void program_confine(struct program *program, int32_t *cpus, uint32_t count);
+
 /* variable, unless NULL, joins its environment. Returns 0, or an exit status after a message. */
 int program_start(struct program *program, const char *variable);
 
-/* Returns true once the program has ended, false at the deadline. */
+/*
+ * Returns true once the program has ended. Returns false at the deadline, and earlier after
+ * passing on a signal that asks it to end.
+ */
 bool program_wait(struct program *program, uint64_t deadline_ns);
+
+/* Waits for the end. Returns the exit status as a shell would give it. */
+int program_finish(struct program *program);
 
 /* Between runs: the exit status if pmctl was asked to end, else 0. */
 int program_interruption(struct program *program);

@@ -4,19 +4,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cli/output.h"
-#include "cli/stat/destination.h"
 #include "cli/stat/options.h"
 #include "cli/stat/program.h"
+#include "cli/stat/recorder.h"
 
-/* Functions here return 0, or an exit status after a message. */
+/* Unless they say otherwise, functions here return 0, or an exit status after a message. */
 struct measurement {
 	struct pmctl *ctx;
 	struct stat_options options;
 	struct program program;
-	struct destination destination;
-	struct output *output;
-	int write_error;
+	struct recorder recorder;
+	struct pmctl_result *series; /* with -r, the runs that are done */
 };
 
 /* Something to do at whole periods from the start, however late the last one was done. */
@@ -43,11 +41,6 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-static int explain(const struct measurement *measurement, int err)
-{
-	return err < 0 ? cli_fail("%s", pmctl_error(measurement->ctx)) : 0;
-}
-
 static enum pmctl_target choose_target(const struct stat_options *options)
 {
 	if (options->marker)
@@ -57,6 +50,7 @@ static enum pmctl_target choose_target(const struct stat_options *options)
 	return options->cpus || !options->program ? PMCTL_TARGET_CPUS : PMCTL_TARGET_PROGRAMS;
 }
 
+/* Returns the library's error. */
 static int configure(const struct stat_options *options, struct pmctl_session *session)
 {
 	int err = pmctl_session_set_target(session, choose_target(options), options->cpus);
@@ -72,119 +66,106 @@ static int configure(const struct stat_options *options, struct pmctl_session *s
 	return err;
 }
 
-static int open_output(struct measurement *measurement, struct pmctl_session *session)
-{
-	const struct stat_options *options = &measurement->options;
-	char *path = NULL;
-	int status = 0;
-
-	if (options->output)
-		status = explain(measurement,
-				 pmctl_session_file_name(session, options->output, &path));
-	if (!status)
-		status = destination_open(&measurement->destination, path);
-	if (!status &&
-	    output_new(measurement->destination.stream, options->format, &measurement->output))
-		status = cli_fail("out of memory");
-	return status;
-}
-
 /* Whatever can be wrong with the request shows here, before the program starts. */
 static int start_session(struct measurement *measurement, struct pmctl_session *session)
 {
-	int status = explain(measurement, configure(&measurement->options, session));
-
-	if (!status && !measurement->output)
-		status = open_output(measurement, session);
-	if (!status)
-		status = explain(measurement, pmctl_session_start(session));
-	if (!status && measurement->options.strict)
-		status = explain(measurement, pmctl_session_check(session));
-	return status;
+	if (configure(&measurement->options, session))
+		return cli_fail_library(measurement->ctx);
+	if (!measurement->recorder.writer &&
+	    recorder_open(&measurement->recorder, measurement->ctx, session, &measurement->options))
+		return EXIT_PMCTL;
+	if (pmctl_session_start(session) ||
+	    (measurement->options.strict && pmctl_session_check(session)))
+		return cli_fail_library(measurement->ctx);
+	return 0;
 }
 
-static int write_interval(struct measurement *measurement, struct pmctl_session *session,
-			  struct pmctl_result **total)
+/* Returns the library's error. */
+static int record_interval(struct measurement *measurement, struct pmctl_session *session,
+			   struct pmctl_result **total)
 {
 	struct pmctl_result *interval;
 	const int err = pmctl_session_read_interval(session, &interval, total);
 
-	/* A full disk is reported at the end: it is no reason to disturb the program. */
-	if (!err && !measurement->write_error)
-		measurement->write_error = output_interval(measurement->output, interval);
+	if (err)
+		return err;
+	recorder_add_interval(&measurement->recorder, interval);
 	pmctl_result_free(interval);
-	return err;
+	return 0;
 }
 
 /* Tends the session until the program or the duration ends. Returns the library's error. */
 static int watch(struct measurement *measurement, struct pmctl_session *session, uint64_t start_ns)
 {
 	const struct stat_options *options = &measurement->options;
+	struct recorder *recorder = &measurement->recorder;
+	struct program *program = &measurement->program;
 	const uint64_t end_ns = options->duration_ns ? start_ns + options->duration_ns : NEVER;
 	struct ticker interval = ticker_start(start_ns, options->interval_ns);
 	struct ticker slice = ticker_start(start_ns, options->marker ? 0 : options->slice_ns);
-	int err = 0;
 
-	while (!err) {
+	for (;;) {
 		const int poll_ms = pmctl_session_poll(session);
+		const uint32_t quit_count = program->quit_count;
 		uint64_t now = monotonic_ns();
-		const uint64_t next_ns = earlier(earlier(interval.due_ns, slice.due_ns),
-						 earlier(end_ns, now + poll_ms * NSEC_PER_MSEC));
+		uint64_t next_ns = earlier(end_ns, now + (uint64_t)poll_ms * NSEC_PER_MSEC);
+		bool urgent;
+		int err = 0;
 
 		if (poll_ms < 0)
 			return poll_ms;
-		if (program_wait(&measurement->program, next_ns))
-			break;
+		next_ns = earlier(next_ns, earlier(interval.due_ns, slice.due_ns));
+		if (program_wait(program, next_ns))
+			return 0;
 		now = monotonic_ns();
-		if (now >= end_ns)
-			break;
-		if (ticker_fires(&interval, now))
-			err = write_interval(measurement, session, NULL);
+		if (now >= end_ns || (!program->argv && recorder_reader_is_gone(recorder)))
+			return 0;
+
+		/* The program has been asked to end, and SIGKILL may follow at any moment. */
+		urgent = program->quit_count != quit_count && recorder->destination.path;
+		if (options->interval_ns && (ticker_fires(&interval, now) || urgent)) {
+			/* An interval that is left out joins the next. */
+			if (!writer_is_behind(recorder->writer))
+				err = record_interval(measurement, session, NULL);
+		}
 		if (!err && ticker_fires(&slice, now))
 			err = pmctl_session_next_group(session);
+		if (err)
+			return err;
 	}
-	return err;
 }
 
 static int run_session(struct measurement *measurement, struct pmctl_session *session,
 		       struct pmctl_result **result)
 {
 	const uint64_t start_ns = monotonic_ns();
-	int status = program_start(&measurement->program, pmctl_session_variable(session));
+	const int status = program_start(&measurement->program, pmctl_session_variable(session));
 	int err;
 
-	if (!status)
-		status = destination_begin(&measurement->destination);
 	if (status)
 		return status;
 	err = watch(measurement, session, start_ns);
 	if (!err && measurement->options.interval_ns)
-		err = write_interval(measurement, session, result);
+		err = record_interval(measurement, session, result);
 	else if (!err)
 		err = pmctl_session_read(session, result);
-	return explain(measurement, err);
+	return err ? cli_fail_library(measurement->ctx) : 0;
 }
 
 /* With -S, or after a failure of pmctl's own, the program may still be running afterwards. */
 static int run_once(struct measurement *measurement, struct pmctl_result **result)
 {
 	struct pmctl_session *session;
-	int status = explain(measurement, pmctl_session_new(measurement->ctx, &session));
+	int status;
 
 	*result = NULL;
-	if (!status)
-		status = start_session(measurement, session);
+	if (pmctl_session_new(measurement->ctx, &session))
+		return cli_fail_library(measurement->ctx);
+	status = start_session(measurement, session);
 	if (!status)
 		status = run_session(measurement, session, result);
 	pmctl_session_free(session);
 	return status;
-}
-
-static int await_program(struct program *program)
-{
-	if (program->pid)
-		program_wait(program, NEVER);
-	return program->argv ? program->status : program_interruption(program);
 }
 
 /* The line ends, because the program may write to the same terminal. */
@@ -206,79 +187,83 @@ static int add_run(struct pmctl_result **runs, struct pmctl_result *run, uint32_
 }
 
 /* A failed run would spoil the means, so it counts only if there is no other. */
-static int run_repeatedly(struct measurement *measurement, struct pmctl_result **runs)
+static int run_repeatedly(struct measurement *measurement)
 {
+	struct program *program = &measurement->program;
 	const uint32_t wanted = measurement->options.runs;
-	uint32_t done = 0;
-	int status = 0;
 
-	while (!status && done < wanted) {
+	for (uint32_t done = 0; done < wanted; done++) {
 		struct pmctl_result *result;
+		int status = done ? program_interruption(program) : 0;
 
+		if (status)
+			return status;
 		show_progress(done + 1, wanted);
 		status = run_once(measurement, &result);
-		if (!result)
-			break;
-		status = await_program(&measurement->program);
+		if (status)
+			return status;
+		status = program_finish(program);
 		if (status && done)
 			pmctl_result_free(result);
-		else if (add_run(runs, result, done))
+		else if (add_run(&measurement->series, result, done))
 			return EXIT_PMCTL;
-		if (status)
+		if (status) {
 			cli_warn("run %u of %u ended with status %d; the results cover %u",
 				 done + 1, wanted, status, done ? done : 1);
-		else if (++done < wanted)
-			status = program_interruption(&measurement->program);
+			return status;
+		}
 	}
-	return status;
+	return 0;
 }
 
 static int measure(struct measurement *measurement)
 {
-	struct pmctl_result *result = NULL;
-	int status, program_status;
+	struct program *program = &measurement->program;
+	struct pmctl_result *result;
+	int status, write_status, program_status;
 
-	status = measurement->options.runs ? run_repeatedly(measurement, &result) :
-					     run_once(measurement, &result);
-	if (result && !measurement->write_error)
-		measurement->write_error = output_finish(measurement->output, result);
+	if (measurement->options.runs) {
+		status = run_repeatedly(measurement);
+		result = measurement->series;
+	} else {
+		status = run_once(measurement, &result);
+	}
+	write_status = recorder_close(&measurement->recorder, result, program);
 	pmctl_result_free(result);
-	output_free(measurement->output);
-	if (destination_close(&measurement->destination, measurement->write_error))
-		status = EXIT_PMCTL;
-	program_status = await_program(&measurement->program);
+	program_status = program_finish(program);
+	if (write_status)
+		return write_status;
 	return status ? status : program_status;
 }
 
 static int prepare_program(struct measurement *measurement)
 {
 	const struct stat_options *options = &measurement->options;
-	struct program *program = &measurement->program;
-	int count = 0;
+	int32_t *cpus;
+	int count;
 
-	program_init(program, options->program);
-	if (options->confine)
-		count = pmctl_parse_cpus(measurement->ctx, options->cpus, &program->cpus);
-	program->cpu_count = count > 0 ? (uint32_t)count : 0;
-	return explain(measurement, count);
+	program_init(&measurement->program, options->program);
+	if (!options->confine || !options->program)
+		return 0;
+	count = pmctl_parse_cpus(measurement->ctx, options->cpus, &cpus);
+	if (count < 0)
+		return cli_fail_library(measurement->ctx);
+	program_confine(&measurement->program, cpus, (uint32_t)count);
+	return 0;
 }
 
-static int run_stat(struct pmctl *ctx, int argc, char **argv)
+static int stat_run(struct pmctl *ctx, int argc, char **argv)
 {
-	struct measurement *measurement = calloc(1, sizeof(*measurement));
+	struct measurement measurement = { .ctx = ctx };
 	int status;
 
-	if (!measurement)
-		return cli_fail("out of memory");
-	measurement->ctx = ctx;
-	if (stat_options_parse(ctx, argc, argv, &measurement->options, &status)) {
-		status = prepare_program(measurement);
+	if (stat_options_parse(ctx, argc, argv, &measurement.options, &status)) {
+		status = prepare_program(&measurement);
 		if (!status)
-			status = measure(measurement);
-		program_release(&measurement->program);
+			status = measure(&measurement);
+		program_release(&measurement.program);
 	}
-	stat_options_release(&measurement->options);
-	free(measurement);
+	stat_options_release(&measurement.options);
 	return status;
 }
 
@@ -311,5 +296,5 @@ const struct command stat_command = {
 		"TIME is a number with us, ms, s, min or h. CPUS is a list such as 0-3,8 or an\n"
 		"expression such as S1:0-5. 'pmctl list' shows the groups and events.\n"
 		"The exit status is the program's, or 125 if pmctl itself fails.\n",
-	.run = run_stat,
+	.run = stat_run,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* This process's place in a parallel job, as its launcher's environment tells it. */
+/* The job that a session belongs to, and the file names that follow from it. */
 #ifndef PMCTL_LIB_SESSION_JOB_H
 #define PMCTL_LIB_SESSION_JOB_H
 

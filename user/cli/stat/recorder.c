@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+#include "cli/stat/recorder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/memory.h"
+#include "common/launcher.h"
+
+#define SAVE_GAP_MIN_NS NSEC_PER_SEC
+#define SAVE_GAP_MAX_NS (60 * NSEC_PER_SEC)
+
+/* Multiples of this lie evenly between two whole numbers, however many of them are taken. */
+#define GOLDEN_RATIO 1.618033988749895
+
+/* While it waits for a write, pmctl looks for signals this often. */
+#define SIGNAL_CHECK_NS (20 * NSEC_PER_MSEC)
+
+/* How long a reader gets once pmctl has been asked to end. */
+#define READER_GRACE_NS (2 * NSEC_PER_SEC)
+
+static int claim_path(struct recorder *recorder)
+{
+	const int err = destination_open(&recorder->destination, recorder->path, STDERR_FILENO);
+
+	return err ? err : destination_claim(&recorder->destination);
+}
+
+int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_session *session,
+		  const struct stat_options *options)
+{
+	struct launch launch;
+	int err;
+
+	*recorder = (struct recorder){ .options = options };
+	launch_detect(&launch, options->job);
+	if (options->output && pmctl_session_file_name(session, options->output, &recorder->path))
+		return cli_fail_library(ctx);
+	err = claim_path(recorder);
+	if (err) {
+		destination_fail(&recorder->destination, err);
+		destination_close(&recorder->destination);
+		free(recorder->path);
+		return EXIT_PMCTL;
+	}
+	recorder->writer = writer_new(&recorder->destination, &options->style);
+	recorder->stagger = 1 - fmod(fmax(launch.rank, 0) * GOLDEN_RATIO, 1);
+	/* A timeline saves itself, unless its first interval is long in coming. */
+	if (!recorder->destination.path || !options->save_ns ||
+	    (options->interval_ns && options->interval_ns <= SAVE_GAP_MIN_NS))
+		recorder->save_due_ns = NEVER;
+	return 0;
+}
+
+/* A full disk is reported at the end: it is no reason to disturb the program. */
+void recorder_add_interval(struct recorder *recorder, const struct pmctl_result *interval)
+{
+	recorder->save_due_ns = NEVER;
+	writer_add_interval(recorder->writer, interval);
+}
+
+bool recorder_reader_is_gone(struct recorder *recorder)
+{
+	return writer_error(recorder->writer) == -EPIPE;
+}
+
+/*
+ * Returns the write's error, or -ETIMEDOUT if pmctl is asked to end and its reader does not read.
+ * The Ctrl-C that ended the program does not count as asking: a pager lives on after it.
+ */
+static int await_writer(struct writer *writer, const struct destination *destination,
+			struct program *program)
+{
+	const uint32_t spent = program->quit_signal == SIGINT ? program->quit_count : 0;
+	uint64_t deadline_ns = NEVER;
+
+	while (!writer_wait(writer, SIGNAL_CHECK_NS)) {
+		program_wait(program, 0);
+		if (monotonic_ns() >= deadline_ns)
+			return -ETIMEDOUT;
+		if (deadline_ns == NEVER && destination->has_reader && !program->pid &&
+		    program->quit_count > spent)
+			deadline_ns = monotonic_ns() + READER_GRACE_NS;
+	}
+	return writer_error(writer);
+}
+
+/* A thread is stuck in a write, so nothing that it uses can be freed. */
+static _Noreturn void exit_at_once(struct program *program)
+{
+	program_release(program);
+	_exit(EXIT_PMCTL);
+}
+
+static void write_to_standard_error(const struct recorder *recorder,
+				    const struct pmctl_result *result, struct program *program)
+{
+	struct destination destination;
+
+	if (!destination_open(&destination, NULL, STDERR_FILENO)) {
+		struct writer *writer = writer_new(&destination, &recorder->options->style);
+
+		cli_warn("the result follows here instead");
+		writer_finish(writer, result);
+		if (await_writer(writer, &destination, program) == -ETIMEDOUT)
+			exit_at_once(program);
+		writer_free(writer);
+	}
+	destination_close(&destination);
+}
+
+static int finish(struct recorder *recorder, const struct pmctl_result *result,
+		  struct program *program)
+{
+	struct pollfd standard_error = { .fd = STDERR_FILENO, .events = POLLOUT };
+	int err;
+
+	if (result)
+		writer_finish(recorder->writer, result);
+	err = await_writer(recorder->writer, &recorder->destination, program);
+	if (!err)
+		return 0;
+	/* The reader has had enough, and there is no program whose end it should have seen. */
+	if (err == -EPIPE && !program->argv)
+		return EXIT_SIGNAL_BASE + SIGPIPE;
+	/* The same reader may be behind standard error. */
+	if (err == -ETIMEDOUT && poll(&standard_error, 1, 0) <= 0)
+		exit_at_once(program);
+
+	destination_fail(&recorder->destination, err);
+	if (result && recorder->path)
+		write_to_standard_error(recorder, result, program);
+	if (err == -ETIMEDOUT && !writer_wait(recorder->writer, 0))
+		exit_at_once(program);
+	return EXIT_PMCTL;
+}
+
+int recorder_close(struct recorder *recorder, const struct pmctl_result *result,
+		   struct program *program)
+{
+	int status;
+
+	if (!recorder->writer)
+		return 0;
+	status = finish(recorder, result, program);
+	writer_free(recorder->writer);
+	destination_close(&recorder->destination);
+	free(recorder->path);
+	return status;
+}
