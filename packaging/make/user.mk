@@ -17,7 +17,7 @@ CLI_OBJS := $(call objects,$(call find,user/cli,*.c))
 USER_OBJS := $(COUNTER_OBJS) $(LIB_OBJS) $(MARKER_OBJS) $(LIKWID_OBJS) $(CLI_OBJS)
 EXAMPLES := $(patsubst user/%.c,$(O)/%,$(wildcard user/examples/*.c))
 
-PACKAGES := json-c zlib $(if $(STATIC),,smartcols) $(if $(WITHOUT_LIBNL),,libnl-genl-3.0)
+PACKAGES := json-c zlib $(if $(WITHOUT_LIBNL),,libnl-genl-3.0)
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(call pkg_config,--cflags $(PACKAGES)))
 PACKAGE_LIBS := $(call pkg_config,--libs $(if $(STATIC),--static) $(PACKAGES))
 SYSTEM_LIBS := -pthread -lm -ldl -lrt
@@ -91,8 +91,10 @@ $(LIBMARKER): $(MARKER_OBJS) $(COUNTER_OBJS) user/marker/libpmctl-marker.map $(R
 # $(call origin_rpath,PATH): find libraries at PATH, relative to the file being linked.
 origin_rpath = -Xlinker -rpath=$(call quote,$$ORIGIN/$(1))
 
+# It is also loaded through the links in its lib directory, and $ORIGIN does not follow links.
+LIKWID_LDFLAGS = $(call origin_rpath,../..) $(call origin_rpath,../../..)
 $(LIBLIKWID): $(LIKWID_OBJS) $(LIBMARKER) user/likwid/liblikwid.map $(RELINK)
-	$(call link_shared,$(LIKWID_SOVERSIONS),$(call origin_rpath,../..))
+	$(call link_shared,$(LIKWID_SOVERSIONS),$(LIKWID_LDFLAGS))
 
 # Static libraries. Each is linked into one object first, in which only the names of its version
 # script stay global: internal names cannot clash with the program's.
