@@ -6,6 +6,9 @@ load packaging/helpers
 
 setup_file() {
 	make_scratch
+	unpack_tarball
+	# The product's build must do without them.
+	rm -r "$SCRATCH/pmctl-$VERSION/tests"
 }
 
 teardown_file() {
@@ -17,7 +20,7 @@ setup() {
 }
 
 static() {
-	make -s -C "$ROOT" -j2 static CFLAGS=-O0 "$@"
+	make -s -C "$SCRATCH/pmctl-$VERSION" -j2 static CFLAGS=-O0 "$@"
 }
 
 @test "a cross-built CLI and marker library measure on an A64FX that has no pmctl installed" {

@@ -3,6 +3,7 @@
 # The guests' user space. An entry holds "tree", which is also the cross compiler's sysroot,
 # and the same as a disk, "image". Packages are unpacked; their install scripts do not run.
 
+# libsmartcols is for building the last release, which the tests of compatibility run.
 GUEST_PACKAGES=(busybox-static dash bash gawk util-linux libc-bin linux-perf strace libgomp1
 	libgfortran5 libstdc++6 libc6-dev libjson-c-dev libsmartcols-dev libnl-genl-3-dev libpfm4-dev
 	zlib1g-dev libcmocka-dev)
