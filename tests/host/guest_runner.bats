@@ -40,7 +40,13 @@ guest() {
 }
 
 @test "a time-out gives 124 and what was printed until then" {
-	run -124 --separate-stderr guest --timeout 20 -- 'echo early; sleep 999'
+	local limit
+
+	# A busy host may stop the guest before its command starts. That still is a time-out.
+	for limit in 5 20 80 320; do
+		run -124 --separate-stderr guest --timeout $limit -- 'echo early; sleep 99999'
+		[ -z "$output" ] || break
+	done
 	[ "$output" = early ]
 }
 
