@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
-# shellcheck shell=bash
-# The checks of tests/lint/run, which sets LINUX (a kernel source tree) and USER_FLAGS.
+# shellcheck shell=bash disable=SC2153
+# The checks of tests/lint/run, which sets LINUX (a kernel source tree), USER_FLAGS, RECORDS (a
+# directory) and SETTINGS (a hash of all else that a check's verdict depends on).
 
 MAX_LINES=800
 declare -A TRIPLET=([amd64]=x86_64-linux-gnu [arm64]=aarch64-linux-gnu)
@@ -33,6 +34,15 @@ is_test() {
 	[[ $1 == tests/* ]]
 }
 
+# The two slow checks, checkpatch and clang-tidy, are not repeated on what they have passed.
+# record_of CHECK FILE...: prints the file that exists if it passed with inputs of these contents.
+record_of() {
+	local key
+
+	key=$({ echo "$1 $SETTINGS" && sha256sum "${@:2}"; } | sha256sum) || return
+	echo "$RECORDS/${key%% *}"
+}
+
 check_layout() {
 	if ! head -n 2 "$1" | grep -q SPDX-License-Identifier:; then
 		echo "$1: no SPDX line at the top"
@@ -48,12 +58,19 @@ check_format() {
 	clang-format "$1" | diff -u --label "$1" --label "after make format" "$1" -
 }
 
+# check_patch FILE...: all of a module, or all of user space. It is slow to start, so it takes many.
 check_patch() {
-	local ignores=("${USER_IGNORES[@]}") IFS=,
+	local ignores=("${USER_IGNORES[@]}") IFS=, file record files=() records=()
 
 	[ -z "$(module_of "$1")" ] || ignores=("${KERNEL_IGNORES[@]}")
+	for file; do
+		record=$(record_of checkpatch "$file") || return
+		[ -e "$record" ] || files+=("$file") records+=("$record")
+	done
+	[ ${#files[@]} -gt 0 ] || return 0
 	"$LINUX/scripts/checkpatch.pl" --no-tree --quiet --terse --show-types --no-summary \
-		--typedefsfile tests/lint/typedefs --ignore "${ignores[*]}" --file "$1"
+		--typedefsfile tests/lint/typedefs --ignore "${ignores[*]}" --file "${files[@]}" &&
+		touch "${records[@]}"
 }
 
 check_shell() {
@@ -79,8 +96,23 @@ with_user_flags() {
 		-idirafter /usr/include
 }
 
+# The objects are kept for check_layers.
 check_compiler() {
-	with_user_flags "${TRIPLET[$1]}-gcc" -O2 -fopenmp -Werror -S -o /dev/null "$2"
+	local object=$BUILD/tests/lint/$1/${2%.c}.o
+
+	mkdir -p "${object%/*}"
+	with_user_flags "${TRIPLET[$1]}-gcc" -O2 -fopenmp -Werror -c -o "$object" "$2"
+}
+
+# check_layers ARCH user|kmod
+check_layers() {
+	local directory=$BUILD/tests/lint/$1 source objects=()
+
+	[ "$2" = user ] || directory=$(kbuild_directory "$1" kmod)
+	while read -r source; do
+		objects+=("$directory/${source%.c}.o")
+	done < <(tests/lint/files "$2" | grep '\.c$')
+	tests/lint/layers "$directory" "${objects[@]}"
 }
 
 # Style warnings about the system's headers do not count. Errors there do: they silence sparse.
@@ -99,7 +131,13 @@ check_sparse() {
 }
 
 check_tidy() {
-	with_user_flags clang-tidy --quiet "$2" -- "--target=${TRIPLET[$1]}" -fopenmp
+	local flags=("--target=${TRIPLET[$1]}" -fopenmp) rule inputs record
+
+	rule=$(with_user_flags clang "${flags[@]}" -M "$2") || return
+	read -ra inputs <<<"${rule//$'\\\n'/}"
+	record=$(record_of "clang-tidy $1" "${inputs[@]:1}") || return
+	[ ! -e "$record" ] || return 0
+	with_user_flags clang-tidy --quiet "$2" -- "${flags[@]}" && touch "$record"
 }
 
 # Prints the directory in which a module is built for an architecture.
@@ -107,16 +145,16 @@ kbuild_directory() {
 	echo "$BUILD/tests/lint/$1/$2"
 }
 
-# Builds a module with kbuild's extra warnings and sparse; any diagnostic fails.
+# Builds a module, pmctl's own with kbuild's extra warnings and sparse; any diagnostic fails.
 check_kbuild() {
 	local directory kdir output
-	local settings=("ARCH=${KERNEL_ARCH[$1]}" "CROSS_COMPILE=${TRIPLET[$1]}-" W=1 C=2
-		KCFLAGS=-Werror)
+	local settings=("ARCH=${KERNEL_ARCH[$1]}" "CROSS_COMPILE=${TRIPLET[$1]}-")
 
 	directory=$(kbuild_directory "$1" "$2")
 	kdir=$(tests/vm/fetch headers "$1" 6.1) || return
 	if [ "$2" = kmod ]; then
-		output=$(make -s module "O=${directory%/kmod}" "KDIR=$kdir" "${settings[@]}" 2>&1)
+		output=$(make -s module "O=${directory%/kmod}" "KDIR=$kdir" "${settings[@]}" W=1 C=2 \
+			KCFLAGS=-Werror 2>&1)
 	else
 		mkdir -p "$directory"
 		ln -sf "$PWD/$2"/* "$directory"
