@@ -38,7 +38,9 @@ Install
 Try and test
   demo             measure the energy of an example, in emulation if need be
   check            unit and CLI tests on this machine, in seconds
-  test             check, sanitizers, installation tests and emulated guests
+  test             check, sanitizers, installation tests, test-compat and emulated guests
+  test-compat      run the last release's programs and read its files
+  test-el8         check, built with RHEL 8's compiler and libraries; needs micromamba
   lint, format     check or reformat all code, or FILES="a.c b.sh"
   fuzz             fuzz each parser for FUZZ_SECONDS
   test-dkms        let DKMS compile the module inside a guest

@@ -25,8 +25,10 @@ $(O)/tests/fuzz/%: $(OBJ)/tests/fuzz/%.o $(FUZZ_HELPERS) $(OBJ)/internal.a | $(O
 	$(call step,LD)
 	$(Q)$(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS) $(SYSTEM_LIBS) $(LDLIBS)
 
-.PHONY: test-programs marker-tests fuzzers check test fuzz demo test-dkms test-kernels stress bench
-test-programs: user examples $(UNIT_TESTS)
+.PHONY: test-programs unit-tests marker-tests fuzzers check test test-compat test-el8 fuzz demo \
+	test-dkms test-kernels stress bench
+test-programs: user examples unit-tests
+unit-tests: $(UNIT_TESTS)
 marker-tests: user $(filter $(O)/tests/unit/test_marker%,$(UNIT_TESTS))
 fuzzers: $(FUZZERS)
 
@@ -39,11 +41,19 @@ check:
 SANITIZED = -s $(PARALLEL) CC=cc CFLAGS='-O1 -g' WERROR=
 
 test:
-	$(Q)packaging/install-packages build test vm deb rpm
+	$(Q)packaging/install-packages build test vm compat deb rpm
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(MAKE) $(SANITIZED) O=$(O)/tests/asan SANITIZE=address,undefined test-programs
 	$(Q)$(MAKE) $(SANITIZED) O=$(O)/tests/tsan SANITIZE=thread marker-tests
 	$(Q)$(SCRIPT) tests/run
+
+test-compat:
+	$(Q)packaging/install-packages build test vm compat
+	$(Q)$(MAKE) $(PARALLEL) user
+	$(Q)$(SCRIPT) tests/run compat
+
+test-el8:
+	$(Q)$(SCRIPT) tests/host/make-with el8 check
 
 fuzz:
 	$(Q)packaging/install-packages build fuzz

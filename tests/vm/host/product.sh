@@ -2,6 +2,8 @@
 # shellcheck shell=bash disable=SC2154 # the caller sets arch, kernel and root
 # Building pmctl, the simulator and test programs for a guest.
 
+USER_INPUTS=(Makefile dkms.conf packaging include kmod user docs/man)
+
 # fingerprint PATH...: a hash that changes when a file under these paths of the checkout does.
 fingerprint() {
 	(cd "$ROOT" && find "$@" -type f -printf '%p %s %T@\n') | sort | digest
@@ -31,10 +33,26 @@ install_user_space() (
 	local build=build/guest/$arch sysroot
 	sysroot=$(rootfs "$arch")/tree
 
-	remake "$build" "$sysroot $(fingerprint Makefile dkms.conf packaging include kmod user)" \
+	remake "$build" "$sysroot $(fingerprint "${USER_INPUTS[@]}")" \
 		"CROSS_COMPILE=$(triplet "$arch")-" "SYSROOT=$sysroot" \
 		install PREFIX=/usr "DESTDIR=$ROOT/$build/stage"
 	cp -RP "$ROOT/$build/stage/." "$1"
+)
+
+# install_unit_tests DESTINATION: lays them out as in a checkout, with the files that they read.
+install_unit_tests() (
+	local build=build/guest/$arch sysroot source
+	sysroot=$(rootfs "$arch")/tree
+
+	remake "$build" "$sysroot $(fingerprint "${USER_INPUTS[@]}" tests/unit)" \
+		"CROSS_COMPILE=$(triplet "$arch")-" "SYSROOT=$sysroot" unit-tests
+	mkdir -p "$1/build/tests/unit"
+	cd "$ROOT" || exit
+	for source in tests/unit/test_*.c; do
+		"$(triplet "$arch")-strip" -o "$1/build/${source%.c}" "$build/${source%.c}"
+	done
+	cp -RL "$build/share" "$1/build/tests"
+	cp -R --parents user/data tests/unit tests/cli/results "$1"
 )
 
 # install_module FILE
