@@ -14,6 +14,7 @@
 /* Nobody reads more rows of one scope; CSV and JSON have them all. */
 #define SUBTOTALS_MAX 1024
 
+#ifndef PMCTL_HAS_STATISTIC
 enum pmctl_statistic {
 	PMCTL_STAT_VALUE,
 	PMCTL_STAT_VIEW,
@@ -25,6 +26,7 @@ enum pmctl_statistic {
 	PMCTL_STAT_BASELINE,
 	PMCTL_STAT_CHANGE,
 };
+#endif
 
 #define STATISTIC_COUNT (PMCTL_STAT_CHANGE + 1)
 
