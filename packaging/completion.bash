@@ -28,9 +28,11 @@ _pmctl_value() {
 	-g | --group) if [[ $cur == */* ]]; then _filedir; else _pmctl_offer_names groups; fi ;;
 	-e | --events) _pmctl_offer_names events ;;
 	--component | --exclude-component) _pmctl_offer_names components ;;
+	--marker) _pmctl_offer $'process\nopenmp' ;;
 	--backend) _pmctl_offer $'auto\nmodule\nperf' ;;
 	--format)
 		_pmctl_offer $'table\ncsv\njson'
+		[[ $1 != stat && $1 != report ]] || _pmctl_offer prom
 		[[ $1 != report ]] || _pmctl_offer html
 		;;
 	-o | --output | --baseline) _filedir ;;
@@ -38,10 +40,11 @@ _pmctl_value() {
 }
 
 # _pmctl_takes_value HELP OPTION: the help shows a value one blank after the option's long form.
+# It does not list the options that come from perf and LIKWID.
 _pmctl_takes_value() {
-	local pattern=$'\n'" +(-., )?$2(, --[a-z-]+)?[ =][^ -]"
+	local pattern=$'\n'" +(-., )?$2(, --[a-z-]+)? [^ -]"
 
-	[[ $2 == -* && $2 != *[^a-zA-Z-]* && $1 =~ $pattern ]]
+	[[ $2 == -[IMVsx] ]] || [[ $2 == -* && $2 != *[^a-zA-Z-]* && $1 =~ $pattern ]]
 }
 
 # _pmctl_program INDEX: hands over to the completion of the program at that index of words.

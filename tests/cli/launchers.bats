@@ -65,3 +65,33 @@ named() {
 	pmctl stat -e page-faults -o runs/%j true
 	[ "$(find runs -type f | wc -l)" = 2 ]
 }
+
+# as_rank RANK ARGUMENT...: pmctl stat as one of two ranks.
+as_rank() {
+	PMI_RANK=$1 PMI_SIZE=2 PMI_JOBID=j pmctl stat -e page-faults "${@:2}"
+}
+
+@test "a directory gets a compressed file for each rank, under its job and host" {
+	as_rank 0 -o deep/results/ true
+	as_rank 1 -o deep/results true
+	for rank in 0 1; do
+		[ "$(gzip -dc "deep/results/j/$(uname -n)/$rank".*.json.gz | jq .rank)" = $rank ]
+	done
+	pmctl stat --job .. -e page-faults -o inner/results/ true
+	[ "$(ls inner)" = results ]
+}
+
+@test "ranks that are given one name all run, and none loses its result" {
+	run -0 as_rank 0 -o out.csv env PMI_RANK=1 pmctl stat -e page-faults -o out.csv touch ran
+	[[ $output == *"rank 1 writes out.1.csv; put %r"* ]]
+	[ -e ran ]
+	[ "$(csv out.csv rank kind=event scope=total)$(csv out.1.csv rank kind=event scope=total)" = 01 ]
+}
+
+@test "a rank does not replace the JSON of another that has finished, but a later job does" {
+	as_rank 1 -o out.json true
+	as_rank 0 -o out.json true
+	[ "$(jq .rank out.json out.0.json | xargs)" = '1 0' ]
+	as_rank 0 --job later -o out.json true
+	[ "$(jq -r .job out.json)" = later ]
+}

@@ -51,7 +51,9 @@ refused() {
 	refused "number of runs" -r 0
 	refused "unknown format" --format xml
 	refused "unknown backend" --backend msr
-	refused "'-x'" -xO
+	refused "'-z'" -zO
+	refused "process or openmp" --marker=threads
+	refused "JSON only" -O -o results/
 	refused "'--frob'" --frob
 	refused "only one" -c 0 -C 0
 	refused "-m and -t" -m -t 1s
@@ -69,6 +71,44 @@ refused() {
 @test "LIKWID's -f is accepted, and options after the program are the program's" {
 	run -0 --separate-stderr pmctl stat -f -e page-faults echo -g --help
 	[ "$output" = "-g --help" ]
+}
+
+@test "options of perf and LIKWID work where they have a plain equivalent" {
+	pmctl stat -M 1 -V 0 -s 0x0 -B --stats -x, -e page-faults -o out true
+	[ "$(csv out status name=page-faults scope=total)" = ok ]
+	pmctl stat -j -e page-faults -o out true
+	pmctl report out
+	pmctl stat -a -e cpu-clock -o all.csv true
+	pmctl stat -c N -e cpu-clock -o same.csv true
+	[ "$(csv all.csv scope,id kind=event)" = "$(csv same.csv scope,id kind=event)" ]
+	pmctl stat -I 10 -e page-faults -o line.csv \
+		timeout 9 sh -c 'until [ "$(grep -c ,event, line.csv)" -ge 2 ]; do sleep 0.01; done'
+}
+
+@test "their other options name what to use" {
+	refused "list groups" -d
+	refused "list groups" -M IPC
+	refused "-a or -c" --per-socket
+	refused "-S TIME" --timeout=100
+	refused "OMP_PLACES" -s 0x1
+	refused "use -O" -x ';'
+}
+
+@test "-t with a thread's id says what it understood" {
+	run -0 pmctl stat -t $$ -e page-faults -o out.csv true
+	[[ $output == *"intervals of $$ seconds"*"use -p" ]]
+	run -0 pmctl stat -t 1 -e page-faults -o out.csv true
+	[ -z "$output" ]
+}
+
+@test "with no program and no -S, a timeline runs until a signal or a failed write" {
+	pmctl stat -t 10ms -e cpu-clock -o out.csv 3>&- &
+	wait_until grep -qs ,event, out.csv
+	kill -TERM $!
+	wait $! || status=$?
+	[ "$status" = 143 ]
+	grep -q '^[^,]*,,,,CUSTOM,event,cpu-clock,total,' out.csv
+	run -125 pmctl stat -t 10ms -e cpu-clock -o /dev/full
 }
 
 @test "a run that never starts leaves the output file as it was" {

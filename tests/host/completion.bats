@@ -27,6 +27,8 @@ offers() {
 	[ "$(offers stat --str)" = --strict ]
 	[ "$(offers stat -g ENERGY -m --backend m)" = module ]
 	[ "$(offers report --format = h)" = html ]
+	[ "$(offers stat --marker = o)" = openmp ]
+	[ "$(offers stat --marker pmct)" = pmctl ]
 	[ "$(offers stat --format h)" = '' ]
 	[ "$(offers list --component cpu,ene)" = cpu,energy ]
 }

@@ -10,7 +10,7 @@
 #include "cli/text.h"
 #include "common/heap.h"
 
-static const char *const format_names[] = { "table", "csv", "json", "html" };
+static const char *const format_names[] = { "table", "csv", "json", "prom", "html" };
 
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format,
 								va_list arguments)
@@ -48,21 +48,27 @@ int cli_fail_library(const struct pmctl *ctx)
 	return cli_fail("%s", pmctl_error(ctx));
 }
 
-int cli_other_option(const struct command *command, int option, char **argv)
+const char *cli_refused_option(int option, char **argv)
 {
-	const char letter[] = { '-', (char)optopt, '\0' };
+	static char letter[] = "-?";
 	const char *word = argv[optind - 1];
 
+	/* Inside a cluster such as -zO, getopt has not passed the word yet. */
+	if (option != '?' || optopt <= ' ' || optopt > '~' || !strncmp(word, "--", 2))
+		return word;
+	letter[1] = (char)optopt;
+	return letter;
+}
+
+int cli_other_option(const struct command *command, int option, char **argv)
+{
 	if (option == 'h') {
 		fputs(command->help, stdout);
 		return 0;
 	}
-	/* Inside a cluster such as -xO, getopt has not passed the word yet. */
-	if (option == '?' && optopt > ' ' && optopt <= '~' && strncmp(word, "--", 2) != 0)
-		word = letter;
 	return cli_fail("%s '%s'; see 'pmctl %s --help'",
-			option == ':' ? "a value must follow" : "unknown option", word,
-			command->name);
+			option == ':' ? "a value must follow" : "unknown option",
+			cli_refused_option(option, argv), command->name);
 }
 
 bool cli_takes_nothing(const struct command *command, int argc, char **argv, int *status)
@@ -80,11 +86,18 @@ bool cli_takes_nothing(const struct command *command, int argc, char **argv, int
 
 int cli_parse_format(const char *text, enum format last, enum format *format)
 {
-	for (*format = FORMAT_TABLE; *format <= last; (*format)++)
+	char choices[64] = "";
+
+	for (*format = FORMAT_TABLE; *format <= last; (*format)++) {
+		const size_t used = strlen(choices);
+
 		if (!strcasecmp(text, format_names[*format]))
 			return 0;
-	return cli_fail("unknown format '%s': choose table, csv%s", text,
-			last == FORMAT_HTML ? ", json or html" : " or json");
+		if (*format < last)
+			snprintf(choices + used, sizeof(choices) - used, "%s%s", used ? ", " : "",
+				 format_names[*format]);
+	}
+	return cli_fail("unknown format '%s': choose %s or %s", text, choices, format_names[last]);
 }
 
 int cli_set_backend(struct pmctl *ctx, const char *text)

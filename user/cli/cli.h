@@ -14,6 +14,7 @@ enum format {
 	FORMAT_TABLE,
 	FORMAT_CSV,
 	FORMAT_JSON,
+	FORMAT_PROMETHEUS,
 	FORMAT_HTML
 };
 
@@ -43,6 +44,9 @@ int cli_fail_library(const struct pmctl *ctx);
  * any '+'. Returns the exit status.
  */
 int cli_other_option(const struct command *command, int option, char **argv);
+
+/* The option that getopt_long() has just refused, as it was typed. Valid until the next call. */
+const char *cli_refused_option(int option, char **argv);
 
 /* For a command without options. If it is not to go on, returns false and sets the status. */
 bool cli_takes_nothing(const struct command *command, int argc, char **argv, int *status);

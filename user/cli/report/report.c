@@ -23,6 +23,7 @@ enum {
 	OPTION_BASELINE = 256,
 	OPTION_FAIL_IF,
 	OPTION_FORMAT,
+	OPTION_FULL,
 	OPTION_FLOPS,
 	OPTION_BANDWIDTH
 };
@@ -81,6 +82,9 @@ static int take_option(struct report_options *options, int option)
 	case OPTION_FORMAT:
 		options->format_given = true;
 		return cli_parse_format(optarg, FORMAT_HTML, &options->style.format);
+	case OPTION_FULL:
+		options->style.full = true;
+		return 0;
 	case OPTION_FLOPS:
 		return parse_peak("--peak-flops", optarg, "FLOP/s", &options->style.peaks.flops);
 	case OPTION_BANDWIDTH:
@@ -216,6 +220,7 @@ static int parse_and_report(struct pmctl *ctx, struct report_options *options, i
 		{ "output", required_argument, NULL, 'o' },
 		{ "csv", no_argument, NULL, 'O' },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "full", no_argument, NULL, OPTION_FULL },
 		{ "peak-flops", required_argument, NULL, OPTION_FLOPS },
 		{ "peak-bandwidth", required_argument, NULL, OPTION_BANDWIDTH },
 		{ "help", no_argument, NULL, 'h' },
@@ -259,8 +264,9 @@ const struct command report_command = {
 		"\n"
 		"Options:\n"
 		"  -o, --output FILE        write to FILE, in the format that its suffix names\n"
-		"      --format FORMAT      table, csv, json, or html for a page with pictures\n"
+		"      --format FORMAT      table, csv, json, prom, or html for a page with pictures\n"
 		"  -O, --csv                the same as --format csv\n"
+		"      --full               show every table, also on a terminal\n"
 		"      --baseline FILE      show the change since FILE; repeat it for more ranks\n"
 		"      --fail-if CONDITION  test [REGION:]METRIC OP [+|-]NUMBER[%]; with a sign\n"
 		"                           or % it tests the change, as in 'Energy total>+5%'\n"

@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "cli/memory.h"
 
@@ -18,6 +19,8 @@ enum {
 	OPTION_BACKEND,
 	OPTION_JOB,
 	OPTION_SAVE_EVERY,
+	OPTION_FULL,
+	OPTION_MARKER,
 };
 
 static const struct option long_options[] = {
@@ -25,7 +28,7 @@ static const struct option long_options[] = {
 	{ "events", required_argument, NULL, 'e' },
 	{ "cpus", required_argument, NULL, 'c' },
 	{ "pin", required_argument, NULL, 'C' },
-	{ "marker", no_argument, NULL, 'm' },
+	{ "marker", optional_argument, NULL, OPTION_MARKER },
 	{ "timeline", required_argument, NULL, 't' },
 	{ "slice", required_argument, NULL, 'T' },
 	{ "duration", required_argument, NULL, 'S' },
@@ -36,10 +39,66 @@ static const struct option long_options[] = {
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "backend", required_argument, NULL, OPTION_BACKEND },
+	{ "full", no_argument, NULL, OPTION_FULL },
 	{ "job", required_argument, NULL, OPTION_JOB },
 	{ "help", no_argument, NULL, 'h' },
+	/* From perf stat and likwid-perfctr. */
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "interval-print", required_argument, NULL, 'I' },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "json", no_argument, NULL, 'j' },
+	{ "big-num", no_argument, NULL, 'B' },
+	{ "no-big-num", no_argument, NULL, 'B' },
+	{ "skip", required_argument, NULL, 's' },
+	{ "stats", no_argument, NULL, OPTION_FULL },
 	{ 0 },
 };
+
+/* Options of those two that have no plain equivalent. Each name has a blank on either side. */
+static const struct {
+	const char *names;
+	const char *advice;
+} foreign_options[] = {
+	{ " -d --detailed --metrics ", "choose a group with -g; 'pmctl list groups' shows them" },
+	{ " --topdown --td-level ", "use -g TMA or -g TMA_L2" },
+	{ " -A --no-aggr --per-core --per-die --per-socket --per-node ",
+	  "with -a or -c there is a row for each CPU, and a shared event always has one for each of its domains" },
+	{ " --per-thread ", "-m and --marker=openmp give a row for each thread" },
+	{ " --tid ", "-p PID counts all threads of a running process" },
+	{ " --timeout --interval-count ", "-S TIME limits the measurement" },
+	{ " --all-user --all-kernel ", "end an event's name in :u or :k" },
+	{ " --log-fd --append ", "use -o FILE, or -o - for standard output" },
+	{ " --metric-only --summary ", "--brief leaves only the totals" },
+	{ " -H ", "'pmctl list groups NAME' describes a group" },
+	{ " -E ", "'pmctl list events PATTERN' searches the events" },
+	{ " -i --info --no-inherit ",
+	  "descendants always count, and 'pmctl topology' describes the machine" },
+	{ " -v --verbose --version ",
+	  "'pmctl doctor' says what can be measured, and 'pmctl --version' gives the version" },
+	{ " -G -W --gpus --gpugroup ", "use -g GPU for GPUs, and --cgroup PATH for a cgroup" },
+};
+
+static int refuse_option(int option, char **argv)
+{
+	const char *word = cli_refused_option(option, argv);
+	char *name = must_print(" %.*s ", (int)strcspn(word, "="), word);
+	const char *advice = NULL;
+
+	for (size_t i = 0; option == '?' && i < ARRAY_SIZE(foreign_options); i++)
+		if (strstr(foreign_options[i].names, name))
+			advice = foreign_options[i].advice;
+	free(name);
+	if (advice)
+		return cli_fail("there is no option '%s': %s", word, advice);
+	if (option == ':' && optopt == 'e')
+		return cli_fail("a value must follow '%s'; 'pmctl list events' shows them", word);
+	return cli_other_option(&stat_command, option, argv);
+}
+
+static bool is_bare_number(const char *text)
+{
+	return *text && !text[strspn(text, "0123456789.")];
+}
 
 static int parse_time(const char *option, const char *text, uint64_t *ns)
 {
@@ -74,6 +133,55 @@ static int parse_time_or_zero(const char *option, const char *text, uint64_t *ns
 	return strcmp(text, "0") != 0 && strcmp(text, "0s") != 0 ? parse_time(option, text, ns) : 0;
 }
 
+/* For the options that come from perf, where a number with no unit means milliseconds. */
+static int parse_milliseconds(const char *option, const char *text, uint64_t *ns)
+{
+	char *time = must_print("%s%s", text, is_bare_number(text) ? "ms" : "");
+	const int status = parse_time(option, time, ns);
+
+	free(time);
+	return status;
+}
+
+/* Kernel threads and init hold the small ids everywhere, and nobody means those. */
+static bool names_live_thread(const char *id)
+{
+	char *path = must_print("/proc/%s/cmdline", id);
+	FILE *file = fopen(path, "re");
+	const bool has_command = file && getc(file) != EOF;
+
+	if (file)
+		fclose(file);
+	free(path);
+	return has_command && strcmp(id, "1") != 0;
+}
+
+static int parse_interval(const char *text, uint64_t *ns)
+{
+	if (is_bare_number(text) && names_live_thread(text))
+		cli_warn(
+			"-t %s means a timeline with intervals of %s seconds; to count a running process, use -p",
+			text, text);
+	return parse_time("-t", text, ns);
+}
+
+static int parse_marker(const char *text, enum marker_option *marker)
+{
+	if (!text)
+		*marker = MARKER_THREADS;
+	else if (!strcmp(text, "openmp"))
+		*marker = MARKER_OPENMP;
+	else
+		return cli_fail("--marker=%s: choose process or openmp, or plain --marker", text);
+	return 0;
+}
+
+static int set_format(struct stat_options *options, const char *name)
+{
+	options->has_format = true;
+	return cli_parse_format(name, FORMAT_PROMETHEUS, &options->style.format);
+}
+
 static int parse_runs(const char *text, uint32_t *runs)
 {
 	char *end;
@@ -102,8 +210,46 @@ static int set_cpus(struct stat_options *options, int option, const char *cpus)
 	return 0;
 }
 
+/* What perf stat and likwid-perfctr have, where it is harmless or has a plain equivalent. */
+static int take_foreign_option(struct stat_options *options, int option)
+{
+	switch (option) {
+	case 'a':
+		options->all_cpus = true;
+		return 0;
+	case 'I':
+		return parse_milliseconds("-I", optarg, &options->interval_ns);
+	case 'j':
+		return set_format(options, "json");
+	case 'x':
+		if (strcmp(optarg, ",") != 0)
+			return cli_fail("-x '%s': the only separator is the comma; use -O for CSV",
+					optarg);
+		return set_format(options, "csv");
+	case 'M':
+		/* LIKWID's way to reach the registers, or perf's list of metrics. */
+		if (!is_bare_number(optarg + (*optarg == '-')))
+			return cli_fail(
+				"-M %s: choose a group with -g; 'pmctl list groups' shows them",
+				optarg);
+		return 0;
+	case 's':
+		if (optarg[strspn(optarg, "0xX")])
+			return cli_fail(
+				"-s %s: no thread needs skipping, since -C places threads through OMP_PLACES; leave it out",
+				optarg);
+		return 0;
+	case 'B':
+	case 'f':
+	case 'V':
+		return 0;
+	default:
+		return -1;
+	}
+}
+
 /* Returns 0, EXIT_PMCTL, or -1 for an option that is not stat's own. */
-static int take_option(struct pmctl *ctx, struct stat_options *options, int option)
+static int take_option(struct stat_options *options, int option)
 {
 	switch (option) {
 	case 'g':
@@ -116,10 +262,11 @@ static int take_option(struct pmctl *ctx, struct stat_options *options, int opti
 	case 'C':
 		return set_cpus(options, option, optarg);
 	case 'm':
-		options->marker = true;
-		return 0;
+		return parse_marker(NULL, &options->marker);
+	case OPTION_MARKER:
+		return parse_marker(optarg, &options->marker);
 	case 't':
-		return parse_time("-t", optarg, &options->interval_ns);
+		return parse_interval(optarg, &options->interval_ns);
 	case 'T':
 		return parse_time("-T", optarg, &options->slice_ns);
 	case 'S':
@@ -130,24 +277,25 @@ static int take_option(struct pmctl *ctx, struct stat_options *options, int opti
 		options->output = optarg;
 		return 0;
 	case 'O':
+		return set_format(options, "csv");
 	case OPTION_FORMAT:
-		options->has_format = true;
-		return cli_parse_format(option == 'O' ? "csv" : optarg, FORMAT_JSON,
-					&options->style.format);
-	case 'f':
+		return set_format(options, optarg);
+	case OPTION_FULL:
+		options->style.full = true;
 		return 0;
 	case OPTION_STRICT:
 		options->strict = true;
 		return 0;
 	case OPTION_BACKEND:
-		return cli_set_backend(ctx, optarg);
+		options->backend = optarg;
+		return 0;
 	case OPTION_JOB:
 		options->job = optarg;
 		return 0;
 	case OPTION_SAVE_EVERY:
 		return parse_time_or_zero("--save-every", optarg, &options->save_ns);
 	default:
-		return -1;
+		return take_foreign_option(options, option);
 	}
 }
 
@@ -155,9 +303,11 @@ static int check_combination(const struct stat_options *options)
 {
 	if (!options->program && options->marker)
 		return cli_fail("-m needs a program to run");
-	if (!options->program && !options->duration_ns)
+	if (!options->program && !options->duration_ns && !options->interval_ns)
 		return cli_fail(
-			"name a program to measure, or a duration with -S; see 'pmctl stat --help'");
+			"name a program to measure, a duration with -S, or an interval with -t; %s",
+			options->all_cpus ? "'pmctl list groups' shows the groups" :
+					    "see 'pmctl stat --help'");
 	if (options->marker && options->interval_ns)
 		return cli_fail("-m and -t do not go together: regions have no timeline");
 	if (options->marker && options->slice_ns)
@@ -168,12 +318,29 @@ static int check_combination(const struct stat_options *options)
 	if (options->style.format == FORMAT_HTML)
 		return cli_fail(
 			"stat writes no HTML: use -o run.json, then 'pmctl report run.json -o run.html'");
+	if (options->to_directory && options->style.format != FORMAT_JSON)
+		return cli_fail(
+			"a directory gets JSON only; 'pmctl report %s' makes the other formats",
+			options->output);
 	return 0;
 }
 
-bool stat_options_parse(struct pmctl *ctx, int argc, char **argv, struct stat_options *options,
-			int *status)
+static void infer_output(struct stat_options *options)
 {
+	const char *name = options->output;
+	struct stat file;
+
+	options->to_directory = (*name && name[strlen(name) - 1] == '/') ||
+				(strcmp(name, "-") != 0 && !stat(name, &file) &&
+				 S_ISDIR(file.st_mode));
+	if (!options->has_format)
+		options->style.format = options->to_directory ? FORMAT_JSON :
+								cli_format_of_file(name);
+}
+
+bool stat_options_parse(int argc, char **argv, struct stat_options *options, int *status)
+{
+	static const char letters[] = "+:g:e:c:C:mt:T:S:r:o:OhaI:jx:M:s:BfV:";
 	int option;
 
 	*options = (struct stat_options){
@@ -181,11 +348,10 @@ bool stat_options_parse(struct pmctl *ctx, int argc, char **argv, struct stat_op
 		.save_ns = SAVE_EVER_RARER,
 	};
 	*status = 0;
-	while (!*status && (option = getopt_long(argc, argv, "+:g:e:c:C:mt:T:S:r:o:Ofh",
-						 long_options, NULL)) != -1) {
-		*status = take_option(ctx, options, option);
+	while (!*status && (option = getopt_long(argc, argv, letters, long_options, NULL)) != -1) {
+		*status = take_option(options, option);
 		if (*status < 0) {
-			*status = cli_other_option(&stat_command, option, argv);
+			*status = refuse_option(option, argv);
 			return false;
 		}
 	}
@@ -193,8 +359,10 @@ bool stat_options_parse(struct pmctl *ctx, int argc, char **argv, struct stat_op
 		return false;
 	if (optind < argc)
 		options->program = &argv[optind];
-	if (options->output && !options->has_format)
-		options->style.format = cli_format_of_file(options->output);
+	if (options->all_cpus && !options->cpus)
+		options->cpus = "N";
+	if (options->output)
+		infer_output(options);
 	*status = check_combination(options);
 	if (!options->slice_ns)
 		options->slice_ns = DEFAULT_SLICE_NS;

@@ -7,29 +7,37 @@
 /* Unfinished results are saved often at first, and then more and more rarely. */
 #define SAVE_EVER_RARER UINT64_MAX
 
+enum marker_option {
+	MARKER_OFF,
+	MARKER_THREADS,
+	MARKER_OPENMP,
+};
+
 struct stat_options {
 	const char **groups;
 	uint32_t group_count;
 	char *events; /* all -e lists, joined; or NULL */
 	const char *cpus;
 	bool confine;
-	bool marker;
+	bool all_cpus;
+	enum marker_option marker;
 	bool strict;
 	uint64_t interval_ns; /* 0: no timeline */
 	uint64_t slice_ns;
 	uint64_t duration_ns; /* 0: until the program ends */
 	uint32_t runs; /* 0 without -r */
 	const char *output;
+	bool to_directory;
 	bool has_format;
 	struct output_options style;
 	uint64_t save_ns; /* between unfinished results: a time, 0 for none, or SAVE_EVER_RARER */
+	const char *backend;
 	const char *job;
 	char **program; /* NULL if there is none */
 };
 
 /* Returns whether to go on and measure; if not, *status is the exit status. */
-bool stat_options_parse(struct pmctl *ctx, int argc, char **argv, struct stat_options *options,
-			int *status);
+bool stat_options_parse(int argc, char **argv, struct stat_options *options, int *status);
 void stat_options_release(struct stat_options *options);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -63,20 +62,20 @@ void program_init(struct program *program, char **argv)
 void program_release(struct program *program)
 {
 	signal_helper_stop(&program->helper);
-	free(program->cpus);
 }
 
-void program_confine(struct program *program, int32_t *cpus, uint32_t count)
+void program_confine(struct program *program, const int32_t *cpus, uint32_t count)
 {
 	char *threads = must_print("%u", count);
 	struct strbuf buffer;
 	FILE *stream = strbuf_open(&buffer);
 	char *places;
 
-	program->cpus = cpus;
-	program->cpu_count = count;
-	for (uint32_t i = 0; i < count; i++)
+	program->confined = true;
+	for (uint32_t i = 0; i < count; i++) {
+		cpumask_add(&program->cpus, cpus[i]);
 		fprintf(stream, "%s{%d}", i ? "," : "", cpus[i]);
+	}
 	places = strbuf_close(&buffer);
 	if (setenv("OMP_NUM_THREADS", threads, 0) || setenv("OMP_PLACES", places, 0) ||
 	    setenv("OMP_PROC_BIND", "close", 0))
@@ -85,26 +84,15 @@ void program_confine(struct program *program, int32_t *cpus, uint32_t count)
 	free(threads);
 }
 
-/* In the child. Returns 0, or -1 with errno. */
-static int confine(const struct program *program)
+/* In the child: its affinity and environment. Returns 0 or a negative errno. */
+static int prepare_child(const struct program *program, const char *variable)
 {
-	size_t limit = 0, size;
-	cpu_set_t *mask;
-	int result;
-
-	for (uint32_t i = 0; i < program->cpu_count; i++)
-		if ((size_t)program->cpus[i] >= limit)
-			limit = (size_t)program->cpus[i] + 1;
-	size = CPU_ALLOC_SIZE(limit);
-	mask = CPU_ALLOC(limit);
-	if (!mask)
-		return -1;
-	CPU_ZERO_S(size, mask);
-	for (uint32_t i = 0; i < program->cpu_count; i++)
-		CPU_SET_S((size_t)program->cpus[i], size, mask);
-	result = sched_setaffinity(0, size, mask);
-	CPU_FREE(mask);
-	return result;
+	for (char **next = program->variables; next && *next; next++)
+		if (putenv(*next))
+			return -errno;
+	if (variable && putenv((char *)variable))
+		return -errno;
+	return program->confined ? cpumask_set_affinity(&program->cpus) : 0;
 }
 
 static _Noreturn void become_program(const struct program *program, const char *variable,
@@ -114,14 +102,14 @@ static _Noreturn void become_program(const struct program *program, const char *
 
 	/* From here, so that no moment is left in which pmctl could die and leave it running. */
 	signal_helper_guard(&program->helper, getpid());
-	if (!(program->cpus && confine(program)) && !(variable && putenv((char *)variable))) {
+	failure.error = -prepare_child(program, variable);
+	if (!failure.error) {
 		setrlimit(RLIMIT_NOFILE, &program->original_files);
 		sigaction(SIGCHLD, &program->original_sigchld, NULL);
 		sigprocmask(SIG_SETMASK, &program->original_mask, NULL);
 		execvp(program->argv[0], program->argv);
-		failure.in_exec = true;
+		failure = (struct start_failure){ .in_exec = true, .error = errno };
 	}
-	failure.error = errno;
 	_exit(write(report, &failure, sizeof(failure)) > 0 ? EXIT_PMCTL : EXIT_CANNOT_EXECUTE);
 }
 

@@ -8,14 +8,16 @@
 #include <sys/resource.h>
 
 #include "cli/stat/signal_helper.h"
+#include "common/cpumask.h"
 
 #define NEVER UINT64_MAX
 #define EXIT_SIGNAL_BASE 128
 
 struct program {
 	char **argv; /* NULL: only wait, and let a signal cut that short */
-	int32_t *cpus; /* to confine it to, in thread order; or NULL */
-	uint32_t cpu_count;
+	bool confined;
+	struct cpumask cpus; /* to those */
+	char **variables; /* "NAME=value" for its environment, ending with NULL; or NULL */
 
 	/* What pmctl was started with, and so the program is. */
 	sigset_t original_mask;
@@ -37,8 +39,8 @@ struct program {
 void program_init(struct program *program, char **argv);
 void program_release(struct program *program);
 
-/* Takes over the CPUs. Sets OpenMP's variables here and now, so that results record them. */
-void program_confine(struct program *program, int32_t *cpus, uint32_t count);
+/* The CPUs are in thread order. Sets OpenMP's variables at once, so that results record them. */
+void program_confine(struct program *program, const int32_t *cpus, uint32_t count);
 
 /* variable, unless NULL, joins its environment. Returns 0, or an exit status after a message. */
 int program_start(struct program *program, const char *variable);

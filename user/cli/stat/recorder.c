@@ -2,7 +2,6 @@
 #include "cli/stat/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -32,6 +31,70 @@ static int claim_path(struct recorder *recorder)
 	return err ? err : destination_claim(&recorder->destination);
 }
 
+/* As mkdir -p does, while other ranks do the same. A failure shows when the file is opened. */
+static void make_parents(char *path)
+{
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0777);
+		*slash = '/';
+	}
+}
+
+/* The pid keeps two runs within one rank apart, and runs that have a job key but no rank. */
+static int name_file(struct recorder *recorder, struct pmctl_session *session)
+{
+	const char *output = recorder->options->output;
+	char *pattern;
+	int err;
+
+	if (!recorder->options->to_directory)
+		return pmctl_session_file_name(session, output, &recorder->path);
+	pattern = must_print("%s%s%%j/%%h/%%r.%%p.json.gz", output,
+			     output[strlen(output) - 1] == '/' ? "" : "/");
+	err = pmctl_session_file_name(session, pattern, &recorder->path);
+	free(pattern);
+	if (!err)
+		make_parents(recorder->path);
+	return err;
+}
+
+/* A rank may have finished already, or run on a host whose locks do not reach here. */
+static bool holds_other_rank(const struct recorder *recorder, struct pmctl *ctx,
+			     const struct launch *launch)
+{
+	const char *path = recorder->destination.path;
+	const struct pmctl_result_info *info;
+	struct pmctl_result *result;
+	char key[256];
+	bool other;
+
+	if (!path || recorder->destination.placeholder ||
+	    recorder->options->style.format != FORMAT_JSON ||
+	    strstr(recorder->options->output, "%r") || pmctl_result_load(ctx, &path, 1, &result))
+		return false;
+	info = pmctl_result_info(result);
+	launch_key(launch, key, sizeof(key));
+	other = info->rank >= 0 && info->rank != launch->rank &&
+		!strcmp(info->job, recorder->options->job ? recorder->options->job : key);
+	pmctl_result_free(result);
+	return other;
+}
+
+/* If this rank failed instead, the others would wait for it in MPI_Init for ever. */
+static int claim_own_name(struct recorder *recorder, int32_t rank)
+{
+	char *taken = recorder->path;
+	const char *suffix = cli_suffix_of_file(taken);
+
+	destination_close(&recorder->destination);
+	recorder->path = must_print("%.*s.%d%s", (int)(suffix - taken), taken, rank, suffix);
+	cli_warn("another rank has %s, so rank %d writes %s; put %%r in the name, or use -o DIR/",
+		 taken, rank, recorder->path);
+	free(taken);
+	return claim_path(recorder);
+}
+
 int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_session *session,
 		  const struct stat_options *options)
 {
@@ -40,9 +103,12 @@ int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_ses
 
 	*recorder = (struct recorder){ .options = options };
 	launch_detect(&launch, options->job);
-	if (options->output && pmctl_session_file_name(session, options->output, &recorder->path))
+	if (options->output && name_file(recorder, session))
 		return cli_fail_library(ctx);
 	err = claim_path(recorder);
+	if (launch_has_other_ranks(&launch) &&
+	    (err == -EWOULDBLOCK || (!err && holds_other_rank(recorder, ctx, &launch))))
+		err = claim_own_name(recorder, launch.rank);
 	if (err) {
 		destination_fail(&recorder->destination, err);
 		destination_close(&recorder->destination);
@@ -65,9 +131,23 @@ void recorder_add_interval(struct recorder *recorder, const struct pmctl_result 
 	writer_add_interval(recorder->writer, interval);
 }
 
-bool recorder_reader_is_gone(struct recorder *recorder)
+bool recorder_has_failed(struct recorder *recorder)
 {
-	return writer_error(recorder->writer) == -EPIPE;
+	const struct stat_options *options = recorder->options;
+	const int err = writer_error(recorder->writer);
+
+	if (err == -EPIPE)
+		return true;
+	/* With an end to come, the total can still go to standard error. */
+	if (options->duration_ns || recorder->save_due_ns != NEVER)
+		return false;
+	if (options->style.format != FORMAT_PROMETHEUS)
+		return err;
+	/* The next interval replaces the whole file, and may have better luck. */
+	if (err && err != recorder->error_told)
+		destination_fail(&recorder->destination, err);
+	recorder->error_told = err;
+	return false;
 }
 
 /*

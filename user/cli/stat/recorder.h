@@ -15,6 +15,7 @@ struct recorder {
 	char *path; /* NULL without -o */
 	struct destination destination;
 	struct writer *writer; /* NULL until it is open */
+	int error_told; /* the last one that a monitor has complained of */
 	uint64_t first_save_ns; /* 0 until then */
 	uint64_t save_due_ns; /* when the next unfinished result is wanted; may be NEVER */
 	double stagger; /* above 0 and up to 1; differs from rank to rank */
@@ -26,8 +27,8 @@ int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_ses
 
 void recorder_add_interval(struct recorder *recorder, const struct pmctl_result *interval);
 
-/* Whether the results go to a pipe that has been closed, as by head(1). */
-bool recorder_reader_is_gone(struct recorder *recorder);
+/* Whether a measurement that has no program to wait for should end, as nobody gets its results. */
+bool recorder_has_failed(struct recorder *recorder);
 
 /*
  * Writes the final result, unless it is NULL, and takes the program's signals while that lasts.

@@ -4,16 +4,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/stat/openmp.h"
 #include "cli/stat/options.h"
 #include "cli/stat/program.h"
 #include "cli/stat/recorder.h"
+#include "common/cpumask.h"
 
 /* Unless they say otherwise, functions here return 0, or an exit status after a message. */
 struct measurement {
 	struct pmctl *ctx;
+	struct pmctl *own_ctx; /* the same, once it is no longer the one that main() made */
 	struct stat_options options;
 	struct program program;
 	struct recorder recorder;
+	struct cpumask cpus; /* the affinity mask when the session began */
+	bool outgrown; /* the session ended because a CPU has come that it does not count */
 	struct pmctl_result *series; /* with -r, the runs that are done */
 };
 
@@ -94,6 +99,21 @@ static int record_interval(struct measurement *measurement, struct pmctl_session
 	return 0;
 }
 
+/*
+ * A session follows the CPUs that it began with as they go and come, but gains no others. Only
+ * Prometheus text, which adds up intervals, can go on from one session to the next.
+ */
+static bool is_outgrown(const struct stat_options *options, const struct cpumask *at_start)
+{
+	struct cpumask now;
+
+	if (options->style.format != FORMAT_PROMETHEUS || !options->interval_ns ||
+	    options->program || options->duration_ns || (options->cpus && !options->all_cpus) ||
+	    cpumask_get_affinity(&now))
+		return false;
+	return cpumask_and_not(&now, &now, at_start);
+}
+
 /* Tends the session until the program or the duration ends. Returns the library's error. */
 static int watch(struct measurement *measurement, struct pmctl_session *session, uint64_t start_ns)
 {
@@ -118,7 +138,10 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 		if (program_wait(program, next_ns))
 			return 0;
 		now = monotonic_ns();
-		if (now >= end_ns || (!program->argv && recorder_reader_is_gone(recorder)))
+		if (now >= end_ns || (!program->argv && recorder_has_failed(recorder)))
+			return 0;
+		measurement->outgrown = is_outgrown(options, &measurement->cpus);
+		if (measurement->outgrown)
 			return 0;
 
 		/* The program has been asked to end, and SIGKILL may follow at any moment. */
@@ -159,12 +182,34 @@ static int run_once(struct measurement *measurement, struct pmctl_result **resul
 	int status;
 
 	*result = NULL;
+	measurement->outgrown = false;
+	cpumask_get_affinity(&measurement->cpus);
 	if (pmctl_session_new(measurement->ctx, &session))
 		return cli_fail_library(measurement->ctx);
 	status = start_session(measurement, session);
 	if (!status)
 		status = run_session(measurement, session, result);
 	pmctl_session_free(session);
+	return status;
+}
+
+/* A context reads the machine once, so more CPUs take a new one. */
+static int run_as_cpus_come(struct measurement *measurement, struct pmctl_result **result)
+{
+	const char *backend = measurement->options.backend;
+	int status = run_once(measurement, result);
+
+	while (!status && measurement->outgrown) {
+		pmctl_result_free(*result);
+		*result = NULL;
+		pmctl_close(measurement->own_ctx);
+		if (pmctl_open(&measurement->own_ctx))
+			return cli_fail_library(measurement->own_ctx);
+		measurement->ctx = measurement->own_ctx;
+		if (backend && cli_set_backend(measurement->ctx, backend))
+			return EXIT_PMCTL;
+		status = run_once(measurement, result);
+	}
 	return status;
 }
 
@@ -226,7 +271,7 @@ static int measure(struct measurement *measurement)
 		status = run_repeatedly(measurement);
 		result = measurement->series;
 	} else {
-		status = run_once(measurement, &result);
+		status = run_as_cpus_come(measurement, &result);
 	}
 	write_status = recorder_close(&measurement->recorder, result, program);
 	pmctl_result_free(result);
@@ -236,19 +281,25 @@ static int measure(struct measurement *measurement)
 	return status ? status : program_status;
 }
 
-static int prepare_program(struct measurement *measurement)
+static int prepare(struct measurement *measurement)
 {
 	const struct stat_options *options = &measurement->options;
 	int32_t *cpus;
 	int count;
 
 	program_init(&measurement->program, options->program);
+	if (options->backend && cli_set_backend(measurement->ctx, options->backend))
+		return EXIT_PMCTL;
+	if (options->marker == MARKER_OPENMP &&
+	    openmp_variables(options->program[0], &measurement->program.variables))
+		return EXIT_PMCTL;
 	if (!options->confine || !options->program)
 		return 0;
 	count = pmctl_parse_cpus(measurement->ctx, options->cpus, &cpus);
 	if (count < 0)
 		return cli_fail_library(measurement->ctx);
 	program_confine(&measurement->program, cpus, (uint32_t)count);
+	free(cpus);
 	return 0;
 }
 
@@ -257,13 +308,14 @@ static int stat_run(struct pmctl *ctx, int argc, char **argv)
 	struct measurement measurement = { .ctx = ctx };
 	int status;
 
-	if (stat_options_parse(ctx, argc, argv, &measurement.options, &status)) {
-		status = prepare_program(&measurement);
+	if (stat_options_parse(argc, argv, &measurement.options, &status)) {
+		status = prepare(&measurement);
 		if (!status)
 			status = measure(&measurement);
 		program_release(&measurement.program);
 	}
 	stat_options_release(&measurement.options);
+	pmctl_close(measurement.own_ctx);
 	return status;
 }
 
@@ -279,22 +331,26 @@ const struct command stat_command = {
 		"  -c, --cpus CPUS        count all that runs on these CPUs\n"
 		"  -C, --pin CPUS         the same, and confine the program to them\n"
 		"  -m, --marker           report the program's marker regions\n"
-		"  -t, --timeline TIME    write a record at every such interval\n"
+		"      --marker=openmp    make a region of every OpenMP parallel region\n"
+		"  -t, --timeline TIME    write a record at every such interval; with no program\n"
+		"                         and no -S, until a signal\n"
 		"  -T, --slice TIME       let groups take turns of this length (default 2s)\n"
 		"  -S, --duration TIME    stop measuring after this long; needs no program\n"
 		"  -r, --repeat N         run N times, and give mean and spread\n"
 		"  -o, --output FILE      write there, in the format of its suffix; %h is the\n"
-		"                         host, %r the rank, %j the job and %p the pid\n"
+		"                         host, %r the rank, %j the job and %p the pid;\n"
+		"                         DIR/ gets a compressed file for each rank\n"
 		"  -O, --csv              the same as --format csv\n"
-		"      --format FORMAT    table, csv or json\n"
+		"      --format FORMAT    table, csv, json, or prom for Prometheus\n"
+		"      --full             show every table, also on a terminal\n"
 		"      --strict           do not start if an event cannot be counted\n"
 		"      --backend BACKEND  auto, module or perf\n"
 		"      --job KEY          split shared counters with the runs that have this key\n"
-		"  -f, --force            ignored, for scripts written for LIKWID\n"
 		"  -h, --help             print this help\n"
 		"\n"
 		"TIME is a number with us, ms, s, min or h. CPUS is a list such as 0-3,8 or an\n"
 		"expression such as S1:0-5. 'pmctl list' shows the groups and events.\n"
+		"Everyday options of perf stat and likwid-perfctr, such as -a and -I, work too.\n"
 		"The exit status is the program's, or 125 if pmctl itself fails.\n",
 	.run = stat_run,
 };

@@ -159,9 +159,12 @@ void writer_save(struct writer *writer, const struct pmctl_result *result)
 
 void writer_add_interval(struct writer *writer, const struct pmctl_result *interval)
 {
+	/* Prometheus text has only the present state, so each interval replaces the last. */
+	const bool more = writer->options.format != FORMAT_PROMETHEUS;
+
 	if (!writer->has_thread)
 		start_thread(writer);
-	queue_page(writer, output_interval(writer->output, interval), true);
+	queue_page(writer, output_interval(writer->output, interval), more);
 }
 
 void writer_finish(struct writer *writer, const struct pmctl_result *result)
