@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The simulator's controls, in /sys/kernel/debug/pmctl_sim. "add" and "rate" take lines of
- * "PMU CONFIG CPU NUMBER", a count or counts per second; any write to "stop" zeroes all rates.
- * "plug" and "unplug" take the name of a PMU.
+ * The simulator's controls, in /sys/kernel/debug/pmctl_sim. "add", "add_in_idle", "set" and "rate"
+ * take lines of "PMU CONFIG CPU NUMBER", a count or counts per second; any write to "stop" zeroes
+ * all rates. "plug" and "unplug" take the name of a PMU.
  */
 #include <linux/debugfs.h>
 #include <linux/module.h>
@@ -15,9 +15,27 @@ typedef int (*signal_change)(const struct sim_driver *, u64 code, unsigned int c
 
 static char *model = "";
 module_param(model, charp, 0444);
-MODULE_PARM_DESC(model, "The machine whose PMUs to register: a64fx, icelake or epyc");
+MODULE_PARM_DESC(model, "The machine whose PMUs to register");
 
-static const struct sim_driver *drivers;
+static const struct machine {
+	const char *name;
+	const struct sim_driver *drivers;
+	/* Optional. For what it has beside PMUs. */
+	int (*init)(void);
+	void (*exit)(void);
+} machines[] = {
+	{ "a64fx", sim_a64fx },
+	{ "grace", sim_grace, sim_power_meters_register, sim_power_meters_unregister },
+	{ "skylake", sim_skylake, sim_watchdog_start },
+	{ "cascadelake-ap", sim_cascadelake_ap },
+	{ "icelake", sim_icelake },
+	{ "granite", sim_granite },
+	{ "alderlake", sim_alderlake },
+	{ "epyc", sim_epyc },
+	{ "epyc-ccd", sim_epyc_ccd },
+};
+
+static const struct machine *machine;
 static struct dentry *directory;
 
 static char *next_word(char **line)
@@ -38,8 +56,10 @@ static const struct sim_driver *find_in(const struct sim_driver *driver, const c
 
 static const struct sim_driver *find_driver(const char *name)
 {
-	const struct sim_driver *driver = find_in(drivers, name);
+	const struct sim_driver *driver = find_in(machine->drivers, name);
 
+	if (!driver)
+		driver = find_in(sim_power_meter, name);
 	return driver ? driver : find_in(sim_spares, name);
 }
 
@@ -60,8 +80,10 @@ static int apply_line(char *line, signal_change change)
 	return change(driver, config & driver->code_mask, cpu, number);
 }
 
-static ssize_t apply_lines(const char __user *buffer, size_t size, signal_change change)
+static ssize_t signal_write(struct file *file, const char __user *buffer, size_t size,
+			    loff_t *offset)
 {
+	signal_change change = file_inode(file)->i_private;
 	size_t taken = min_t(size_t, size, PAGE_SIZE - 1);
 	char *text = memdup_user_nul(buffer, taken), *rest = text;
 	int err = 0;
@@ -83,16 +105,6 @@ static ssize_t apply_lines(const char __user *buffer, size_t size, signal_change
 	return err ? err : (ssize_t)taken;
 }
 
-static ssize_t add_write(struct file *file, const char __user *buffer, size_t size, loff_t *offset)
-{
-	return apply_lines(buffer, size, sim_signal_add);
-}
-
-static ssize_t rate_write(struct file *file, const char __user *buffer, size_t size, loff_t *offset)
-{
-	return apply_lines(buffer, size, sim_signal_set_rate);
-}
-
 static ssize_t stop_write(struct file *file, const char __user *buffer, size_t size, loff_t *offset)
 {
 	sim_signals_stop();
@@ -110,35 +122,42 @@ static ssize_t plug_write(struct file *file, const char __user *buffer, size_t s
 		return PTR_ERR(name);
 	driver = find_driver(name);
 	kfree(name);
-	err = driver ? change(driver) : -ENODEV;
+	err = driver && driver->format ? change(driver) : -ENODEV;
 	return err ? err : (ssize_t)size;
 }
 
-static const struct file_operations add_fops = { .owner = THIS_MODULE, .write = add_write };
-static const struct file_operations rate_fops = { .owner = THIS_MODULE, .write = rate_write };
+static const struct file_operations signal_fops = { .owner = THIS_MODULE, .write = signal_write };
 static const struct file_operations stop_fops = { .owner = THIS_MODULE, .write = stop_write };
 static const struct file_operations plug_fops = { .owner = THIS_MODULE, .write = plug_write };
+
+static void add_signal_file(const char *name, signal_change change)
+{
+	debugfs_create_file(name, 0200, directory, change, &signal_fops);
+}
 
 static int __init sim_init(void)
 {
 	int err;
 
-	if (!strcmp(model, "a64fx"))
-		drivers = sim_a64fx;
-	else if (!strcmp(model, "icelake"))
-		drivers = sim_icelake;
-	else if (!strcmp(model, "epyc"))
-		drivers = sim_epyc;
-	else
-		return -EINVAL;
-
-	err = sim_pmus_register(drivers);
+	machine = machines;
+	while (strcmp(machine->name, model) != 0) {
+		if (++machine == machines + ARRAY_SIZE(machines))
+			return -EINVAL;
+	}
+	err = sim_pmus_register(machine->drivers);
 	if (err)
 		return err;
+	err = machine->init ? machine->init() : 0;
+	if (err) {
+		sim_pmus_unregister();
+		return err;
+	}
 
 	directory = debugfs_create_dir("pmctl_sim", NULL);
-	debugfs_create_file("add", 0200, directory, NULL, &add_fops);
-	debugfs_create_file("rate", 0200, directory, NULL, &rate_fops);
+	add_signal_file("add", sim_signal_add);
+	add_signal_file("add_in_idle", sim_signal_add_in_idle);
+	add_signal_file("set", sim_signal_set);
+	add_signal_file("rate", sim_signal_set_rate);
 	debugfs_create_file("stop", 0200, directory, NULL, &stop_fops);
 	debugfs_create_file("plug", 0200, directory, sim_pmu_plug, &plug_fops);
 	debugfs_create_file("unplug", 0200, directory, sim_pmu_unplug, &plug_fops);
@@ -148,6 +167,8 @@ static int __init sim_init(void)
 static void __exit sim_exit(void)
 {
 	debugfs_remove_recursive(directory);
+	if (machine->exit)
+		machine->exit();
 	sim_pmus_unregister();
 	sim_signals_free();
 }

@@ -22,8 +22,8 @@ struct sim_pmu {
 	struct sim_cpu __percpu *cpu;
 	/* An uncore PMU's readers, one in each package; a core PMU's CPUs that were ever online. */
 	struct cpumask cpus;
-	struct attribute_group format, events;
-	const struct attribute_group *groups[4];
+	struct attribute_group format, events, caps;
+	const struct attribute_group *groups[5];
 	struct hlist_node hotplug;
 	struct list_head list;
 };
@@ -40,17 +40,35 @@ static struct sim_pmu *to_sim(struct pmu *pmu)
 /* Whether it sends each event to one CPU of the package, and moves it when that CPU goes. */
 static bool has_readers(const struct sim_driver *driver)
 {
-	return driver->kind == SIM_UNCORE && !(driver->declares_scope && DRIVERS_DECLARE_SCOPES);
+	return driver->kind == SIM_UNCORE && !driver->takes_any_cpu &&
+	       !(driver->declares_scope && DRIVERS_DECLARE_SCOPES);
 }
 
-/* Another CPU of @mask in @cpu's package, or else nr_cpu_ids. */
+static bool is_hybrid(const struct sim_driver *driver)
+{
+	return driver->kind == SIM_HYBRID_CORE || driver->kind == SIM_HYBRID_ATOM;
+}
+
+static bool counts_on(const struct sim_driver *driver, unsigned int cpu)
+{
+	return !is_hybrid(driver) || (cpu < nr_cpu_ids / 2) == (driver->kind == SIM_HYBRID_CORE);
+}
+
+static bool share_a_reader(const struct sim_driver *driver, unsigned int a, unsigned int b)
+{
+	if (driver->reader_cpus)
+		return a / driver->reader_cpus == b / driver->reader_cpus;
+	return sim_domain(driver, a) == sim_domain(driver, b);
+}
+
+/* Another CPU of @mask that has the same reader as @cpu, or else nr_cpu_ids. */
 static unsigned int neighbour(const struct sim_pmu *sim, const struct cpumask *mask,
 			      unsigned int cpu)
 {
 	unsigned int other;
 
 	for_each_cpu(other, mask)
-		if (other != cpu && sim_domain(sim->driver, other) == sim_domain(sim->driver, cpu))
+		if (other != cpu && share_a_reader(sim->driver, other, cpu))
 			return other;
 	return nr_cpu_ids;
 }
@@ -107,14 +125,18 @@ static int map_event(const struct sim_driver *driver, const struct perf_event *e
 {
 	const struct perf_event_attr *attr = &event->attr;
 	const struct sim_generic *generic;
+	/* On a hybrid processor, perf has chosen the PMU by the upper half of a generic event. */
+	u64 config = is_hybrid(driver) ? lower_32_bits(attr->config) : attr->config;
 
+	if (event->cpu >= 0 && !counts_on(driver, event->cpu))
+		return -ENOENT;
 	if (attr->type == (u32)event->pmu->type ||
 	    (attr->type == PERF_TYPE_RAW && driver->kind == SIM_ARM_CORE)) {
 		*code = attr->config & driver->code_mask;
 		return 0;
 	}
 	for (generic = driver->generic; generic && generic->code; generic++) {
-		if (generic->type == attr->type && generic->config == attr->config) {
+		if (generic->type == attr->type && generic->config == config) {
 			*code = generic->code;
 			return 0;
 		}
@@ -128,6 +150,8 @@ static int bind_to_reader(const struct sim_pmu *sim, struct perf_event *event)
 
 	if (event->cpu < 0 || is_sampling_event(event))
 		return -EINVAL;
+	if (sim->driver->read_anywhere)
+		event->event_caps |= PERF_EV_CAP_READ_ACTIVE_PKG;
 	if (!has_readers(sim->driver))
 		return 0;
 	reader = reader_of(sim, event->cpu);
@@ -135,8 +159,6 @@ static int bind_to_reader(const struct sim_pmu *sim, struct perf_event *event)
 		return -ENODEV;
 
 	event->cpu = (int)reader;
-	if (sim->driver->read_anywhere)
-		event->event_caps |= PERF_EV_CAP_READ_ACTIVE_PKG;
 	return 0;
 }
 
@@ -163,7 +185,10 @@ static int sim_event_init(struct perf_event *event)
 
 static u64 signal_of(const struct perf_event *event)
 {
-	return sim_signal_read(to_sim(event->pmu)->driver, event->hw.config, smp_processor_id());
+	const struct sim_driver *driver = to_sim(event->pmu)->driver;
+	u64 value = sim_signal_read(driver, event->hw.config, smp_processor_id());
+
+	return driver->careless_bits ? value & GENMASK_ULL(driver->careless_bits - 1, 0) : value;
 }
 
 static void sim_read(struct perf_event *event)
@@ -233,11 +258,31 @@ static void sim_del(struct perf_event *event, int flags)
 	perf_event_update_userpage(event);
 }
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+static int sim_filter_match(struct perf_event *event)
+{
+	return counts_on(to_sim(event->pmu)->driver, smp_processor_id());
+}
+#else
+static bool sim_filter(struct pmu *pmu, int cpu)
+{
+	return !counts_on(to_sim(pmu)->driver, cpu);
+}
+#endif
+
+/* Whether its sysfs file lists one CPU of each instance. */
+static bool lists_readers(const struct sim_driver *driver)
+{
+	return has_readers(driver) || driver->takes_any_cpu;
+}
+
 static int cpu_arrives(unsigned int cpu, struct hlist_node *node)
 {
 	struct sim_pmu *sim = hlist_entry(node, struct sim_pmu, hotplug);
 
-	if (!has_readers(sim->driver) || reader_of(sim, cpu) >= nr_cpu_ids)
+	if (!counts_on(sim->driver, cpu))
+		return 0;
+	if (!lists_readers(sim->driver) || reader_of(sim, cpu) >= nr_cpu_ids)
 		cpumask_set_cpu(cpu, &sim->cpus);
 	return 0;
 }
@@ -247,13 +292,13 @@ static int cpu_leaves(unsigned int cpu, struct hlist_node *node)
 	struct sim_pmu *sim = hlist_entry(node, struct sim_pmu, hotplug);
 	unsigned int heir = neighbour(sim, cpu_online_mask, cpu);
 
-	if (!has_readers(sim->driver) || !cpumask_test_cpu((int)cpu, &sim->cpus))
+	if (!lists_readers(sim->driver) || !cpumask_test_cpu((int)cpu, &sim->cpus))
 		return 0;
 
 	if (heir < nr_cpu_ids)
 		cpumask_set_cpu(heir, &sim->cpus);
 	cpumask_clear_cpu((int)cpu, &sim->cpus);
-	if (heir < nr_cpu_ids)
+	if (heir < nr_cpu_ids && has_readers(sim->driver))
 		perf_pmu_migrate_context(&sim->pmu, (int)cpu, (int)heir);
 	return 0;
 }
@@ -266,13 +311,15 @@ static ssize_t cpus_show(struct device *dev, struct device_attribute *attr, char
 static DEVICE_ATTR_RO(cpus);
 static struct device_attribute dev_attr_cpumask = __ATTR(cpumask, 0444, cpus_show, NULL);
 
-static struct attribute *arm_core_files[] = { &dev_attr_cpus.attr, NULL };
+static struct attribute *core_list_files[] = { &dev_attr_cpus.attr, NULL };
 static struct attribute *x86_core_files[] = { SIM_FILE("rdpmc", "0"), NULL };
 static struct attribute *uncore_files[] = { &dev_attr_cpumask.attr, NULL };
 
 static const struct attribute_group top_files[] = {
-	[SIM_ARM_CORE] = { .attrs = arm_core_files },
+	[SIM_ARM_CORE] = { .attrs = core_list_files },
 	[SIM_X86_CORE] = { .attrs = x86_core_files },
+	[SIM_HYBRID_CORE] = { .attrs = core_list_files },
+	[SIM_HYBRID_ATOM] = { .attrs = core_list_files },
 	[SIM_UNCORE] = { .attrs = uncore_files },
 };
 
@@ -283,21 +330,28 @@ static void describe(struct sim_pmu *sim, const struct sim_driver *driver)
 	sim->driver = driver;
 	sim->format = (struct attribute_group){ .name = "format", .attrs = driver->format };
 	sim->events = (struct attribute_group){ .name = "events", .attrs = driver->events };
+	sim->caps = (struct attribute_group){ .name = "caps", .attrs = driver->caps };
 	sim->groups[0] = &top_files[driver->kind];
 	sim->groups[1] = &sim->format;
 	sim->groups[2] = driver->events ? &sim->events : NULL;
-	sim->pmu = (struct pmu){
-		.module = THIS_MODULE,
-		.attr_groups = sim->groups,
+	sim->groups[3] = driver->caps ? &sim->caps : NULL;
+	sim->pmu = (struct pmu)
+	{
+		.module = THIS_MODULE, .attr_groups = sim->groups,
 		.task_ctx_nr = uncore ? perf_invalid_context : perf_hw_context,
-		.capabilities = uncore ? PERF_PMU_CAP_NO_EXCLUDE : 0,
-		.event_init = sim_event_init,
-		.add = sim_add,
-		.del = sim_del,
-		.start = sim_start,
-		.stop = sim_stop,
+		.capabilities = uncore ? PERF_PMU_CAP_NO_EXCLUDE : 0, .event_init = sim_event_init,
+		.add = sim_add, .del = sim_del, .start = sim_start, .stop = sim_stop,
 		.read = sim_read,
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+		.filter_match = sim_filter_match,
+#else
+		.filter = sim_filter,
+#endif
 	};
+#ifdef PERF_PMU_CAP_EXTENDED_HW_TYPE
+	if (is_hybrid(driver))
+		sim->pmu.capabilities |= PERF_PMU_CAP_EXTENDED_HW_TYPE;
+#endif
 #if DRIVERS_DECLARE_SCOPES
 	if (driver->declares_scope) {
 		sim->pmu.scope = PERF_PMU_SCOPE_PKG;
@@ -314,6 +368,7 @@ static void describe(struct sim_pmu *sim, const struct sim_driver *driver)
 
 static int register_one(const struct sim_driver *driver)
 {
+	bool raw = driver->kind == SIM_X86_CORE || driver->kind == SIM_HYBRID_CORE;
 	struct sim_pmu *sim = kzalloc(sizeof(*sim), GFP_KERNEL);
 	int err = -ENOMEM;
 
@@ -323,8 +378,7 @@ static int register_one(const struct sim_driver *driver)
 	sim->cpu = alloc_percpu(struct sim_cpu);
 	if (!sim->cpu)
 		goto free;
-	err = perf_pmu_register(&sim->pmu, driver->name,
-				driver->kind == SIM_X86_CORE ? PERF_TYPE_RAW : -1);
+	err = perf_pmu_register(&sim->pmu, driver->name, raw ? PERF_TYPE_RAW : -1);
 	if (err)
 		goto free;
 

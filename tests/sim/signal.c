@@ -4,13 +4,18 @@
  * difference between two readings, so it sees only what happens while it is active, and all
  * counters of an instance see the same.
  */
+#include <linux/cpu.h>
 #include <linux/hashtable.h>
 #include <linux/math64.h>
+#include <linux/pm_qos.h>
 #include <linux/seqlock.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
 #include "sim.h"
+
+/* The instance of the signal that holds what a CPU's counters have missed in deep idle. */
+#define MISSED_BY(cpu) (0x8000 + (cpu))
 
 struct sim_signal {
 	struct hlist_node node;
@@ -71,9 +76,12 @@ static struct sim_signal *find(const struct sim_driver *driver, u64 code, unsign
 
 static u64 value_at(const struct sim_signal *signal, u64 now_ns)
 {
-	u32 ns;
-	u64 seconds = div_u64_rem(now_ns - signal->since_ns, NSEC_PER_SEC, &ns);
+	u32 ns, period = signal->driver->update_ns;
+	u64 seconds;
 
+	if (period)
+		now_ns = max(now_ns - now_ns % period, signal->since_ns);
+	seconds = div_u64_rem(now_ns - signal->since_ns, NSEC_PER_SEC, &ns);
 	return signal->base + signal->rate * seconds +
 	       mul_u64_u32_div(signal->rate, ns, NSEC_PER_SEC);
 }
@@ -92,10 +100,15 @@ static void add_count(struct sim_signal *signal, u64 count)
 	signal->base += count;
 }
 
-static int update(const struct sim_driver *driver, u64 code, unsigned int cpu,
+static void set_count(struct sim_signal *signal, u64 count)
+{
+	signal->base = count;
+	signal->since_ns = ktime_get_ns();
+}
+
+static int update(const struct sim_driver *driver, u64 code, unsigned int instance,
 		  void (*apply)(struct sim_signal *, u64), u64 argument)
 {
-	unsigned int instance = instance_of(driver, code, cpu);
 	struct sim_signal *signal, *spare = kzalloc(sizeof(*spare), GFP_KERNEL);
 	unsigned long flags;
 
@@ -118,9 +131,9 @@ static int update(const struct sim_driver *driver, u64 code, unsigned int cpu,
 	return 0;
 }
 
-u64 sim_signal_read(const struct sim_driver *driver, u64 code, unsigned int cpu)
+static u64 read_instance(const struct sim_driver *driver, u64 code, unsigned int instance)
 {
-	const struct sim_signal *signal = find(driver, code, instance_of(driver, code, cpu));
+	const struct sim_signal *signal = find(driver, code, instance);
 	unsigned int sequence;
 	u64 value;
 
@@ -133,14 +146,64 @@ u64 sim_signal_read(const struct sim_driver *driver, u64 code, unsigned int cpu)
 	return value;
 }
 
+u64 sim_signal_read(const struct sim_driver *driver, u64 code, unsigned int cpu)
+{
+	u64 value = read_instance(driver, code, instance_of(driver, code, cpu));
+
+	if (driver->kind == SIM_ARM_CORE)
+		value -= read_instance(driver, code, MISSED_BY(cpu));
+	return value;
+}
+
+u64 sim_signal_rate(const struct sim_driver *driver, u64 code, unsigned int cpu)
+{
+	const struct sim_signal *signal = find(driver, code, instance_of(driver, code, cpu));
+
+	return signal ? READ_ONCE(signal->rate) : 0;
+}
+
 int sim_signal_add(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 count)
 {
-	return update(driver, code, cpu, add_count, count);
+	return update(driver, code, instance_of(driver, code, cpu), add_count, count);
+}
+
+static bool may_idle_deeply(unsigned int cpu)
+{
+#ifdef CONFIG_PM
+	const struct dev_pm_qos *qos = get_cpu_device(cpu)->power.qos;
+
+	return IS_ERR_OR_NULL(qos) || READ_ONCE(qos->resume_latency.target_value);
+#else
+	/* Such a kernel has no way to forbid deep idle, and none to enter it. */
+	return false;
+#endif
+}
+
+/*
+ * Arm's driver stops a CPU's counters in deep idle, and perf still calls them active. These counts
+ * happen while all CPUs but @cpu idle as deeply as they may. No counter may be read meanwhile.
+ */
+int sim_signal_add_in_idle(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 count)
+{
+	unsigned int other, instance = instance_of(driver, code, cpu);
+	int err = update(driver, code, instance, add_count, count);
+
+	for_each_online_cpu(other) {
+		if (!err && other != cpu && instance_of(driver, code, other) == instance &&
+		    may_idle_deeply(other))
+			err = update(driver, code, MISSED_BY(other), add_count, count);
+	}
+	return err;
+}
+
+int sim_signal_set(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 count)
+{
+	return update(driver, code, instance_of(driver, code, cpu), set_count, count);
 }
 
 int sim_signal_set_rate(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 rate)
 {
-	return update(driver, code, cpu, change_rate, rate);
+	return update(driver, code, instance_of(driver, code, cpu), change_rate, rate);
 }
 
 void sim_signals_stop(void)

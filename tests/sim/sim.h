@@ -54,6 +54,9 @@ enum sim_kind {
 	SIM_ARM_CORE,
 	/* Counts for tasks and CPUs. Its type is PERF_TYPE_RAW. */
 	SIM_X86_CORE,
+	/* A hybrid processor's PMUs, for the first and the second half of its CPUs. */
+	SIM_HYBRID_CORE,
+	SIM_HYBRID_ATOM,
 	/* One instance for each package, read through one CPU of it. */
 	SIM_UNCORE,
 };
@@ -73,9 +76,18 @@ struct sim_driver {
 	bool system_wide;
 	/* From Linux 6.13 on, the driver declares its scope and leaves the CPUs to perf. */
 	bool declares_scope;
+	/* An uncore driver neither declares a scope nor sends events to a CPU of its choice. */
+	bool takes_any_cpu;
+	/* Optional. How many CPUs, if not a package's, share an instance, and how many a reader. */
+	unsigned int instance_cpus, reader_cpus;
+	/* Optional. The register is this wide, and the driver does not allow for its wrap. */
+	unsigned int careless_bits;
+	/* Optional. A rate shows in the register only this often. */
+	unsigned int update_ns;
 	const struct sim_generic *generic;
 	struct attribute **format;
 	struct attribute **events;
+	struct attribute **caps;
 
 	/* Optional. Returns the error with which the real driver refuses the event, or 0. */
 	int (*check)(const struct perf_event *event, u64 code);
@@ -86,7 +98,17 @@ struct sim_driver {
 };
 
 /* Each ends with a driver that has no name. */
-extern const struct sim_driver sim_a64fx[], sim_icelake[], sim_epyc[], sim_spares[];
+extern const struct sim_driver sim_a64fx[], sim_grace[], sim_spares[];
+extern const struct sim_driver sim_skylake[], sim_icelake[], sim_granite[], sim_alderlake[];
+extern const struct sim_driver sim_cascadelake_ap[], sim_epyc[], sim_epyc_ccd[];
+
+/* power_meter.c. The driver is no PMU: it only names the meters' signals. */
+extern const struct sim_driver sim_power_meter[];
+int sim_power_meters_register(void);
+void sim_power_meters_unregister(void);
+
+/* watchdog.c */
+int sim_watchdog_start(void);
 
 /* pmu.c */
 int sim_pmus_register(const struct sim_driver *drivers);
@@ -96,7 +118,10 @@ int sim_pmu_unplug(const struct sim_driver *driver);
 
 /* signal.c: what the hardware would count, for each event and each instance of it. */
 u64 sim_signal_read(const struct sim_driver *driver, u64 code, unsigned int cpu);
+u64 sim_signal_rate(const struct sim_driver *driver, u64 code, unsigned int cpu);
 int sim_signal_add(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 count);
+int sim_signal_add_in_idle(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 count);
+int sim_signal_set(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 count);
 int sim_signal_set_rate(const struct sim_driver *driver, u64 code, unsigned int cpu, u64 rate);
 void sim_signals_stop(void);
 void sim_signals_free(void);
@@ -107,6 +132,8 @@ void sim_signals_free(void);
  */
 static inline unsigned int sim_domain(const struct sim_driver *driver, unsigned int cpu)
 {
+	if (driver->instance_cpus)
+		return cpu / driver->instance_cpus;
 	return driver->system_wide ? 0 : cpu_to_node((int)cpu) % 4;
 }
 

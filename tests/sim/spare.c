@@ -9,6 +9,11 @@ static struct attribute *cmn_format[] = {
 	SIM_FILE("wp_mask", "config2:0-63"), NULL,
 };
 
+static struct attribute *pcu_format[] = {
+	SIM_FILE("event", "config:0-7"),
+	NULL,
+};
+
 const struct sim_driver sim_spares[] = {
 	{
 		.name = "arm_cmn_0",
@@ -17,6 +22,15 @@ const struct sim_driver sim_spares[] = {
 		.code_mask = GENMASK_ULL(47, 0),
 		.system_wide = true,
 		.format = cmn_format,
+	},
+	{
+		/* One for each package, however many dies that has. */
+		.name = "uncore_pcu",
+		.kind = SIM_UNCORE,
+		.counters = 4,
+		.code_mask = 0xff,
+		.read_anywhere = true,
+		.format = pcu_format,
 	},
 	{},
 };

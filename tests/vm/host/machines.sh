@@ -2,7 +2,8 @@
 # shellcheck shell=bash disable=SC2034 # the other scripts read these variables
 # The emulated machines.
 
-MACHINES='a64fx-exact a64fx-small a64fx a64fx-24 fugaku icelake epyc'
+MACHINES='a64fx-exact a64fx-small a64fx a64fx-24 fugaku grace'
+MACHINES+=' skylake cascadelake-ap icelake granite alderlake epyc'
 MEMORY_MB=2048
 
 # numa_nodes CPUS...: one node for each range of CPUs; "-" is a node with memory only.
@@ -30,14 +31,14 @@ a64fx_distances() {
 	done
 }
 
-# packages COUNT CORES: packages of one node each.
+# packages COUNT CPUS [SHAPE]: packages of one node each. SHAPE is QEMU's, as in cores=2,threads=2.
 packages() {
 	local ranges=() first
 
 	for ((first = 0; first < $1 * $2; first += $2)); do
 		ranges+=("$first-$((first + $2 - 1))")
 	done
-	hardware+=(-smp "$(($1 * $2)),sockets=$1,cores=$2")
+	hardware+=(-smp "$(($1 * $2)),sockets=$1,${3:-cores=$2}")
 	numa_nodes "${ranges[@]}"
 }
 
@@ -47,11 +48,12 @@ arm_machine() {
 	boot_options+=(console=ttyAMA0)
 }
 
+# x86_machine CPU [PACKAGES CPUS SHAPE]
 x86_machine() {
 	arch=amd64 emulator=qemu-system-x86_64 virtio=pci
 	hardware+=(-machine q35 -cpu "$1")
 	boot_options+=(console=ttyS0 no_timer_check tsc=reliable)
-	packages 2 4
+	packages "${2:-2}" "${3:-4}" "${4-}"
 }
 
 simulated_a64fx() {
@@ -87,7 +89,12 @@ describe_machine() {
 		a64fx_distances 8
 		boot_options+=(maxcpus=2 'late_cpus="12 59"')
 		;;
+	grace) arm_machine max,midr=0x410fd4f0,pmu=off,pauth=off,sme=off,sve128=on && packages 1 8 ;;
+	skylake) x86_machine Skylake-Server 2 4 cores=2,threads=2 ;;
+	cascadelake-ap) x86_machine Cascadelake-Server 2 4 dies=2,cores=2 ;;
 	icelake) x86_machine Icelake-Server,model=106 ;;
+	granite) x86_machine Icelake-Server,model=173 ;;
+	alderlake) x86_machine Skylake-Client,model=151 1 8 ;;
 	epyc) x86_machine EPYC-Milan ;;
 	*) die "unknown machine '$1' ($MACHINES)" ;;
 	esac
