@@ -31,14 +31,4 @@ int output_interval(struct output *output, const struct pmctl_result *interval);
 /* The result, which ends the output. */
 int output_finish(struct output *output, const struct pmctl_result *result);
 
-/* On their way out. */
-static inline int output_new(FILE *stream, enum format format, struct output **output)
-{
-	*output = output_open(stream, &(struct output_options){ .format = format,
-								.terminal_fd = fileno(stream) });
-	return 0;
-}
-
-void output_set_peaks(struct output *output, struct peaks peaks);
-
 #endif

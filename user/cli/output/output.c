@@ -69,8 +69,3 @@ int output_finish(struct output *output, const struct pmctl_result *result)
 	output->finishing = true;
 	return output_interval(output, result);
 }
-
-void output_set_peaks(struct output *output, struct peaks peaks)
-{
-	output->options.peaks = peaks;
-}
