@@ -23,6 +23,7 @@ struct formatter {
 	void (*release)(void *state); /* may be NULL */
 };
 
-extern const struct formatter terminal_formatter, csv_formatter, html_formatter;
+extern const struct formatter terminal_formatter, csv_formatter, html_formatter,
+	prometheus_formatter;
 
 #endif

@@ -23,9 +23,8 @@ static const struct formatter json_formatter = { .write = json_write };
 struct output *output_open(FILE *stream, const struct output_options *options)
 {
 	static const struct formatter *const formatters[] = {
-		[FORMAT_TABLE] = &terminal_formatter,
-		[FORMAT_CSV] = &csv_formatter,
-		[FORMAT_JSON] = &json_formatter,
+		[FORMAT_TABLE] = &terminal_formatter, [FORMAT_CSV] = &csv_formatter,
+		[FORMAT_JSON] = &json_formatter,      [FORMAT_PROMETHEUS] = &prometheus_formatter,
 		[FORMAT_HTML] = &html_formatter,
 	};
 	struct output *output = must(malloc(sizeof(*output)));
