@@ -11,7 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "shm/ledger.h"
+#include "shm/shm.h"
 #include "fake_pmus.h"
 
 #define ZONE "/sys/class/powercap/intel-rapl:0"

@@ -9,15 +9,15 @@ int pmctl_marker_next_group(void)
 {
 	static __thread uint32_t calls;
 	const struct caller_state caller = caller_save();
-	struct ledger *ledger = thread_ledger();
+	struct marker_shm *shm = thread_shm();
 	uint32_t most;
 
 	caller_restore(caller);
-	if (!ledger || ledger->group_count == 1)
+	if (!shm || shm->group_count == 1)
 		return 0;
 	calls++;
-	most = load_relaxed(ledger->switches);
-	while (most < calls && !__atomic_compare_exchange_n(&ledger->switches, &most, calls, false,
+	most = load_relaxed(shm->switches);
+	while (most < calls && !__atomic_compare_exchange_n(&shm->switches, &most, calls, false,
 							    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
 		;
 	return 0;
@@ -60,7 +60,7 @@ static int snapshot(const char *path)
 
 	if (!path)
 		return -EINVAL;
-	source = process_ask((struct request){ .kind = REQUEST_SNAPSHOT });
+	source = process_ask((struct channel_request){ .kind = REQUEST_SNAPSHOT });
 	if (source < 0)
 		return source;
 	err = copy_to_path(source, path);
@@ -71,7 +71,7 @@ static int snapshot(const char *path)
 int pmctl_marker_snapshot(const char *path)
 {
 	const struct caller_state caller = caller_save();
-	const int err = thread_ledger() ? snapshot(path) : 0;
+	const int err = thread_shm() ? snapshot(path) : 0;
 
 	caller_restore(caller);
 	return err;

@@ -17,20 +17,20 @@ enum {
 	GROUP_VALUES
 };
 
-static void note_error(struct counters *counters, uint32_t index, int error)
+static void note_error(struct thread_counters *counters, uint32_t index, int error)
 {
 	struct task_counter *counter = &counters->list[index];
 
 	counter->status = shm_counter_refusal(&counters->tasks[index], error, &counter->notes);
 }
 
-static void refuse(struct counters *counters, uint32_t index, int error)
+static void refuse(struct thread_counters *counters, uint32_t index, int error)
 {
 	note_error(counters, index, error);
 	counters->list[index].refused = true;
 }
 
-static int open_device(struct counters *counters, uint64_t account)
+static int open_device(struct thread_counters *counters, uint64_t account)
 {
 	const uint32_t count = counters->in_module ? counters->count : 0;
 	struct pmctl_ioc_counter *descriptions = calloc(count + 1, sizeof(*descriptions));
@@ -61,23 +61,23 @@ static int open_device(struct counters *counters, uint64_t account)
 	return err;
 }
 
-static bool leads(const struct counters *counters, uint32_t index)
+static bool leads(const struct thread_counters *counters, uint32_t index)
 {
 	return counters->list[index].fd >= 0 && counters->list[index].leader == index;
 }
 
-static long read_group(const struct counters *counters, uint32_t leader)
+static long read_group(const struct thread_counters *counters, uint32_t leader)
 {
 	return system_call(SYS_read, counters->list[leader].fd, (uintptr_t)counters->buffer,
 			   (GROUP_VALUES + counters->count) * sizeof(uint64_t));
 }
 
-static void control(const struct counters *counters, uint32_t leader, unsigned long command)
+static void control(const struct thread_counters *counters, uint32_t leader, unsigned long command)
 {
 	system_call(SYS_ioctl, counters->list[leader].fd, command, 0);
 }
 
-static bool is_hybrid(const struct counters *counters)
+static bool is_hybrid(const struct thread_counters *counters)
 {
 	for (uint32_t i = 0; i < counters->count; i++)
 		if (counters->tasks[i].instance)
@@ -86,7 +86,7 @@ static bool is_hybrid(const struct counters *counters)
 }
 
 /* A group runs whole or not at all, so counters that take turns or kinds of core stay apart. */
-static bool may_join(const struct counters *counters, uint32_t index, uint32_t leader)
+static bool may_join(const struct thread_counters *counters, uint32_t index, uint32_t leader)
 {
 	const struct shm_counter *a = &counters->tasks[index], *b = &counters->tasks[leader];
 
@@ -95,7 +95,7 @@ static bool may_join(const struct counters *counters, uint32_t index, uint32_t l
 	return !is_hybrid(counters) || (a->instance == b->instance && a->type == b->type);
 }
 
-static void open_perf_counter(struct counters *counters, uint32_t index, bool grouped)
+static void open_perf_counter(struct thread_counters *counters, uint32_t index, bool grouped)
 {
 	const struct counter_attr attr = shm_counter_attr(&counters->tasks[index]);
 	struct task_counter *counter = &counters->list[index];
@@ -119,7 +119,7 @@ static void open_perf_counter(struct counters *counters, uint32_t index, bool gr
 		refuse(counters, index, counter->fd);
 }
 
-static void close_perf(struct counters *counters)
+static void close_perf(struct thread_counters *counters)
 {
 	for (uint32_t i = counters->count; i--;) {
 		struct task_counter *counter = &counters->list[i];
@@ -132,7 +132,7 @@ static void close_perf(struct counters *counters)
 }
 
 /* Pages come before the first read(), after which Arm's driver may give them a wrong offset. */
-static bool map_pages(struct counters *counters)
+static bool map_pages(struct thread_counters *counters)
 {
 	for (uint32_t i = 0; i < counters->count; i++)
 		if (!(counters->tasks[i].flags & COUNTER_USER_READ) || counters->list[i].timed ||
@@ -154,7 +154,7 @@ static bool map_pages(struct counters *counters)
 }
 
 /* Returns whether every counter found room on the hardware. */
-static bool open_perf(struct counters *counters, bool grouped)
+static bool open_perf(struct thread_counters *counters, bool grouped)
 {
 	bool running = true;
 
@@ -174,13 +174,13 @@ static bool open_perf(struct counters *counters, bool grouped)
 	return running;
 }
 
-int counters_open(struct counters *counters, const struct ledger *ledger,
-		  const struct ledger_group *group)
+int counters_open(struct thread_counters *counters, const struct marker_shm *shm,
+		  const struct shm_group *group)
 {
-	const struct shm_counter *tasks = ledger_at(ledger, group->tasks);
+	const struct shm_counter *tasks = shm_at(shm, group->tasks);
 	const uint32_t count = group->task_count;
 
-	*counters = (struct counters){
+	*counters = (struct thread_counters){
 		.list = calloc(count + 1, sizeof(*counters->list)),
 		.device = -ENODEV,
 		.in_module = !count || tasks->backend == SHM_BACKEND_MODULE,
@@ -192,7 +192,8 @@ int counters_open(struct counters *counters, const struct ledger *ledger,
 	counters->count = count;
 	for (uint32_t i = 0; i < count; i++) {
 		counters->list[i].fd = -1;
-		counters->list[i].timed = is_view(&tasks[i]) || (tasks[i].flags & COUNTER_ROTATE);
+		counters->list[i].timed = shm_counter_is_view(&tasks[i]) ||
+					  (tasks[i].flags & COUNTER_ROTATE);
 	}
 	if (!counters->in_module && !open_perf(counters, true)) {
 		/* One by one, those that fit still count. */
@@ -207,16 +208,16 @@ int counters_open(struct counters *counters, const struct ledger *ledger,
 	return 0;
 }
 
-void counters_close(struct counters *counters)
+void counters_close(struct thread_counters *counters)
 {
 	close_perf(counters);
 	descriptor_close(counters->device);
 	free(counters->list);
 	free(counters->buffer);
-	*counters = (struct counters){ .device = -ENODEV };
+	*counters = (struct thread_counters){ .device = -ENODEV };
 }
 
-static unsigned int read_module(struct counters *counters, long command, uint32_t handle,
+static unsigned int read_module(struct thread_counters *counters, long command, uint32_t handle,
 				struct count *counts)
 {
 	long err = counters_mark(counters, command, handle, counts);
@@ -236,7 +237,8 @@ static unsigned int read_module(struct counters *counters, long command, uint32_
 	return trouble | (err == -EBADF || err == -ENOTTY ? READ_CLOSED : 0);
 }
 
-static unsigned int read_perf(struct counters *counters, uint32_t leader, struct count *counts)
+static unsigned int read_perf(struct thread_counters *counters, uint32_t leader,
+			      struct count *counts)
 {
 	const uint64_t *buffer = counters->buffer;
 	long length = read_group(counters, leader);
@@ -266,7 +268,7 @@ static unsigned int read_perf(struct counters *counters, uint32_t leader, struct
 	return length < 0 ? READ_CLOSED : 0;
 }
 
-unsigned int counters_read(struct counters *counters, long command, uint32_t handle,
+unsigned int counters_read(struct thread_counters *counters, long command, uint32_t handle,
 			   struct count *counts)
 {
 	unsigned int trouble = 0;

@@ -4,7 +4,7 @@
 #define PMCTL_MARKER_COUNTERS_H
 
 #include "counter/device.h"
-#include "shm/ledger.h"
+#include "shm/shm.h"
 #include "marker/machine.h"
 
 /* The value of a counter that could not be read. Any later one seems to have gone backwards. */
@@ -27,7 +27,7 @@ struct task_counter {
 	uint64_t notes;
 };
 
-struct counters {
+struct thread_counters {
 	enum read_mode mode;
 	uint32_t count;
 	struct task_counter *list;
@@ -39,12 +39,12 @@ struct counters {
 };
 
 /* Fails only for lack of memory, and must be closed even then. Refused ones read COUNT_LOST. */
-int counters_open(struct counters *counters, const struct ledger *ledger,
-		  const struct ledger_group *group);
-void counters_close(struct counters *counters);
+int counters_open(struct thread_counters *counters, const struct marker_shm *shm,
+		  const struct shm_group *group);
+void counters_close(struct thread_counters *counters);
 
 /* command is PMCTL_IOC_ENTER or PMCTL_IOC_LEAVE. */
-static __always_inline long counters_mark(const struct counters *counters, long command,
+static __always_inline long counters_mark(const struct thread_counters *counters, long command,
 					  uint32_t handle, struct count *counts)
 {
 	struct pmctl_ioc_mark mark = {
@@ -64,7 +64,7 @@ enum {
 };
 
 /* Reads all counters in whatever way works, and enters or leaves the module's handle. */
-unsigned int counters_read(struct counters *counters, long command, uint32_t handle,
+unsigned int counters_read(struct thread_counters *counters, long command, uint32_t handle,
 			   struct count *counts);
 
 #endif

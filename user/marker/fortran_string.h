@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-#include "shm/ledger.h"
+#include "shm/shm.h"
 
 /* A string that is cut to fit is still too long, both for a name and for a path. */
-#define FORTRAN_STRING_SIZE (LEDGER_MAX_NAME + 2)
+#define FORTRAN_STRING_SIZE (SHM_MAX_NAME + 2)
 
 /* Drops the blanks that Fortran pads with, and adds the NUL. Returns buffer. */
 static inline const char *fortran_string(char buffer[FORTRAN_STRING_SIZE], const char *bytes,

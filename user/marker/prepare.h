@@ -8,19 +8,19 @@
 /* Fails if the name is not one that a region may have. */
 int check_name(const char *name);
 
-/* Finds or makes the thread's slot for a name. The empty one is for the library's own use. */
-int prepare_slot(struct marker_thread *thread, const char *name, struct slot **slot);
+/* Finds or makes the thread's entry for a name. The empty one is for the library's own use. */
+int prepare_region(struct marker_thread *thread, const char *name, struct thread_region **region);
 
-/* Points a closed slot to the record for the thread's group and CPU. */
-int prepare_record(struct marker_thread *thread, struct slot *slot);
+/* Points a closed region to the totals for the thread's group and CPU. */
+int prepare_totals(struct marker_thread *thread, struct thread_region *region);
 
-/* Follows prepare_record() when the span is really about to begin. */
-void prepare_span(struct marker_thread *thread, struct slot *slot);
+/* Follows prepare_totals() when the span is really about to begin. */
+void prepare_span(struct marker_thread *thread, struct thread_region *region);
 
-/* Follows a span that was probed, that ended on another CPU, or that makes a probe due. */
-void review_span(struct marker_thread *thread, struct slot *slot);
+/* Follows a span that was sampled, that ended on another CPU, or that makes a sample due. */
+void review_span(struct marker_thread *thread, struct thread_region *region);
 
 /* The group in which the thread last finished the region. */
-uint32_t slot_last_group(const struct marker_thread *thread, const struct slot *slot);
+uint32_t region_last_group(const struct marker_thread *thread, const struct thread_region *region);
 
 #endif

@@ -11,14 +11,14 @@
 
 #include "marker/descriptor.h"
 
-/* How much smaller each further attempt to map the ledger is. */
+/* How much smaller each further attempt to map the shared memory is. */
 #define SHRINK_FACTOR 32
 
 bool marker_off;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct ledger *ledger;
-static struct ledger_process *entry;
+static struct marker_shm *shm;
+static struct shm_process *entry;
 static char channel_name[108];
 static int **counter_fds; /* by group and shared counter */
 
@@ -36,24 +36,24 @@ void caller_restore(struct caller_state state)
 	errno = state.error;
 }
 
-int process_ask(struct request request)
+int process_ask(struct channel_request request)
 {
 	const int connection = channel_connect(channel_name);
 	int fd = -1, err;
 
 	if (connection < 0)
 		return connection;
-	request.format = LEDGER_FORMAT;
+	request.format = SHM_FORMAT;
 	err = channel_ask(connection, &request, &fd);
 	close(connection);
 	return err ? err : fd;
 }
 
 /*
- * The page in front stops an array that the program overruns before it reaches the ledger.
+ * The page in front stops an array that the program overruns before it reaches the shared memory.
  * After mlockall(MCL_FUTURE), a mapping that was usable at once would be filled with memory.
  */
-static struct ledger *map_guarded(int fd, size_t size)
+static struct marker_shm *map_guarded(int fd, size_t size)
 {
 	const size_t guard = (size_t)getpagesize();
 	char *start = mmap(NULL, guard + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -72,24 +72,24 @@ static struct ledger *map_guarded(int fd, size_t size)
 }
 
 /* Under a limit on address space, takes little of it and makes everyone stay within that. */
-static struct ledger *map_ledger(int fd)
+static struct marker_shm *map_shm(int fd)
 {
-	struct ledger *mapping;
+	struct marker_shm *mapping;
 	struct stat file;
 	size_t size;
 	bool fits;
 
 	if (fstat(fd, &file))
 		return NULL;
-	size = ledger_size_within_limits((size_t)file.st_size);
+	size = shm_size_within_limits((size_t)file.st_size);
 	mapping = map_guarded(fd, size);
-	while (!mapping && size / SHRINK_FACTOR >= LEDGER_MIN_SIZE) {
+	while (!mapping && size / SHRINK_FACTOR >= SHM_MIN_SIZE) {
 		size /= SHRINK_FACTOR;
 		mapping = map_guarded(fd, size);
 	}
 	if (!mapping)
 		return NULL;
-	ledger_mutex_lock(&mapping->lock);
+	shm_mutex_lock(&mapping->lock);
 	fits = mapping->used <= size;
 	if (fits && size < mapping->size)
 		mapping->size = (uint32_t)size;
@@ -99,45 +99,45 @@ static struct ledger *map_ledger(int fd)
 	return fits ? mapping : NULL;
 }
 
-static void forget_counters(const struct ledger *mapping)
+static void forget_counters(const struct marker_shm *mapping)
 {
 	for (uint32_t i = 0; i < mapping->group_count; i++)
-		for (uint32_t j = 0; j < ledger_group(mapping, i)->shared_count; j++)
+		for (uint32_t j = 0; j < shm_group(mapping, i)->shared_count; j++)
 			counter_fds[i][j] = -1;
 }
 
-static bool make_counter_table(const struct ledger *mapping)
+static bool make_counter_table(const struct marker_shm *mapping)
 {
 	size_t count = 1;
 	int *next;
 
 	for (uint32_t i = 0; i < mapping->group_count; i++)
-		count += ledger_group(mapping, i)->shared_count;
+		count += shm_group(mapping, i)->shared_count;
 	counter_fds = malloc(mapping->group_count * sizeof(*counter_fds) + count * sizeof(*next));
 	if (!counter_fds)
 		return false;
 	next = (int *)(counter_fds + mapping->group_count);
 	for (uint32_t i = 0; i < mapping->group_count; i++) {
 		counter_fds[i] = next;
-		next += ledger_group(mapping, i)->shared_count;
+		next += shm_group(mapping, i)->shared_count;
 	}
 	forget_counters(mapping);
 	return true;
 }
 
-static struct ledger *attach(void)
+static struct marker_shm *attach(void)
 {
 	const char *name = secure_getenv(CHANNEL_VARIABLE);
-	struct ledger *mapping;
+	struct marker_shm *mapping;
 	int fd;
 
 	if (!name || !*name || strlen(name) >= sizeof(channel_name))
 		return NULL;
 	memcpy(channel_name, name, strlen(name) + 1);
-	fd = process_ask((struct request){ .kind = REQUEST_LEDGER });
+	fd = process_ask((struct channel_request){ .kind = REQUEST_SHM });
 	if (fd < 0)
 		return NULL;
-	mapping = map_ledger(fd);
+	mapping = map_shm(fd);
 	close(fd);
 	if (!mapping || !make_counter_table(mapping))
 		return NULL;
@@ -145,30 +145,30 @@ static struct ledger *attach(void)
 	return mapping;
 }
 
-struct ledger *process_ledger(void)
+struct marker_shm *process_shm(void)
 {
-	if (load_acquire(ledger) || load_relaxed(marker_off))
-		return ledger;
+	if (load_acquire(shm) || load_relaxed(marker_off))
+		return shm;
 	pthread_mutex_lock(&lock);
-	if (!ledger && !load_relaxed(marker_off)) {
-		struct ledger *mapping = attach();
+	if (!shm && !load_relaxed(marker_off)) {
+		struct marker_shm *mapping = attach();
 
 		if (mapping)
-			store_release(ledger, mapping);
+			store_release(shm, mapping);
 		else
 			store_relaxed(marker_off, true);
 	}
 	pthread_mutex_unlock(&lock);
-	return ledger;
+	return shm;
 }
 
 /* The connection stays open, unused, until the process ends or executes another program. */
-static void ask_to_be_watched(const struct ledger_process *process)
+static void ask_to_be_watched(const struct shm_process *process)
 {
-	const struct request request = {
-		.format = LEDGER_FORMAT,
+	const struct channel_request request = {
+		.format = SHM_FORMAT,
 		.kind = REQUEST_WATCH,
-		.process = ledger_offset(ledger, process),
+		.process = shm_offset(shm, process),
 	};
 	int connection;
 
@@ -178,36 +178,36 @@ static void ask_to_be_watched(const struct ledger_process *process)
 		descriptor_close(connection);
 }
 
-static int add_thread(struct ledger_thread **thread)
+static int add_thread(struct shm_thread **thread)
 {
-	if (ledger->thread_count >= LEDGER_MAX_THREADS)
+	if (shm->thread_count >= SHM_MAX_THREADS)
 		return process_refuse(REFUSED_THREADS, -ENOSPC);
 	if (!entry) {
-		entry = ledger_alloc(ledger, sizeof(*entry));
+		entry = shm_alloc(shm, sizeof(*entry));
 		if (entry)
-			ledger_push(ledger, ledger->processes, entry, next);
+			shm_push(shm, shm->processes, entry, next);
 	}
-	*thread = entry ? ledger_alloc(ledger, sizeof(**thread)) : NULL;
+	*thread = entry ? shm_alloc(shm, sizeof(**thread)) : NULL;
 	if (!*thread)
 		return process_refuse(REFUSED_MEMORY, -ENOMEM);
-	ledger->thread_count++;
-	ledger_mutex_init(&(*thread)->alive);
+	shm->thread_count++;
+	shm_mutex_init(&(*thread)->alive);
 	/* It cannot fail, and unlike waiting for the lock it implies no order among locks. */
 	(void)pthread_mutex_trylock(&(*thread)->alive);
-	ledger_push(ledger, entry->threads, *thread, next);
+	shm_push(shm, entry->threads, *thread, next);
 	return 0;
 }
 
-int process_add_thread(struct ledger_thread **thread)
+int process_add_thread(struct shm_thread **thread)
 {
-	const struct ledger_process *before;
+	const struct shm_process *before;
 	int err;
 
 	pthread_mutex_lock(&lock);
 	before = entry;
-	ledger_mutex_lock(&ledger->lock);
+	shm_mutex_lock(&shm->lock);
 	err = add_thread(thread);
-	pthread_mutex_unlock(&ledger->lock);
+	pthread_mutex_unlock(&shm->lock);
 	if (entry != before)
 		ask_to_be_watched(entry);
 	pthread_mutex_unlock(&lock);
@@ -221,9 +221,10 @@ const int *process_counters(uint32_t group)
 
 static void fetch_counter(uint32_t group, uint32_t index)
 {
-	const struct request request = { .kind = REQUEST_COUNTER, .group = group, .shared = index };
-	const enum shm_backend backend =
-		ledger_shared(ledger, ledger_group(ledger, group), index)->backend;
+	const struct channel_request request = { .kind = REQUEST_COUNTER,
+						 .group = group,
+						 .shared = index };
+	const enum shm_backend backend = shm_shared(shm, shm_group(shm, group), index)->backend;
 	int *fd = &counter_fds[group][index];
 
 	if (backend != SHM_BACKEND_PERF && backend != SHM_BACKEND_POWERCAP)
@@ -235,12 +236,12 @@ static void fetch_counter(uint32_t group, uint32_t index)
 	store_relaxed(*fd, descriptor_keep(process_ask(request)));
 }
 
-void process_fetch_counters(uint32_t group, const struct ledger_place *place)
+void process_fetch_counters(uint32_t group, const struct cpu_domains *around)
 {
 	pthread_mutex_lock(&lock);
-	for (uint32_t i = 0; i < place->count; i++) {
-		const struct ledger_domain *domain =
-			ledger_domain(ledger, ledger_group(ledger, group), place->domains[i]);
+	for (uint32_t i = 0; i < around->count; i++) {
+		const struct shm_domain *domain = shm_domain(shm, shm_group(shm, group),
+							     around->domains[i]);
 
 		for (uint32_t j = 0; j < domain->shared_count; j++)
 			fetch_counter(group, domain->first_shared + j);
@@ -264,13 +265,13 @@ void process_in_child(void)
 {
 	descriptors_in_child();
 	entry = NULL;
-	if (ledger)
-		forget_counters(ledger);
+	if (shm)
+		forget_counters(shm);
 	pthread_mutex_unlock(&lock);
 }
 
-int process_refuse(enum ledger_refusal kind, int error)
+int process_refuse(enum shm_refusal kind, int error)
 {
-	add_atomic(ledger->refusals[kind], 1);
+	add_atomic(shm->refusals[kind], 1);
 	return error;
 }

@@ -4,33 +4,33 @@
 #define PMCTL_MARKER_PROCESS_H
 
 #include "shm/channel.h"
-#include "shm/ledger.h"
+#include "shm/shm.h"
 
 /* Set for good once it is known that nobody measures this program. */
 extern bool marker_off __attribute__((visibility("hidden")));
 
 /* Connects on first need. NULL if the program is not being measured. */
-struct ledger *process_ledger(void);
+struct marker_shm *process_shm(void);
 
-/* Enters the calling thread in the ledger. Fails with -ENOSPC or -ENOMEM. */
-int process_add_thread(struct ledger_thread **thread);
+/* Enters the calling thread in the shared memory. Fails with -ENOSPC or -ENOMEM. */
+int process_add_thread(struct shm_thread **thread);
 
 /* Returns the descriptor that the collector sends, or a negative errno. */
-int process_ask(struct request request);
+int process_ask(struct channel_request request);
 
-/* This process's copies of a group's domain counters, by index, for ledger_hold(). */
+/* This process's copies of a group's domain counters, by index, for shm_hold(). */
 const int *process_counters(uint32_t group);
 
-/* Gets those of a place that are missing, or that the program has closed. */
-void process_fetch_counters(uint32_t group, const struct ledger_place *place);
+/* Gets those around a CPU that are missing, or that the program has closed. */
+void process_fetch_counters(uint32_t group, const struct cpu_domains *around);
 
-/* Fork handlers. The child is a new process of the same ledger. */
+/* Fork handlers. The child is a new process of the same run. */
 void process_before_fork(void);
 void process_in_parent(void);
 void process_in_child(void);
 
 /* Counts a failed call for the report, and returns error. */
-int process_refuse(enum ledger_refusal kind, int error);
+int process_refuse(enum shm_refusal kind, int error);
 
 /* Slow paths use libc, but may neither change errno nor be a cancellation point. */
 struct caller_state {

@@ -10,7 +10,7 @@
 #define CALIBRATION_ROUNDS 4
 #define CALIBRATION_PAIRS 4
 
-static __always_inline bool read_pages(const struct counters *counters, struct count *counts)
+static __always_inline bool read_pages(const struct thread_counters *counters, struct count *counts)
 {
 	const struct task_counter *counter = counters->list, *end = counter + counters->count;
 
@@ -25,11 +25,12 @@ static __always_inline bool read_pages(const struct counters *counters, struct c
 }
 
 /* Each start moves up as its count is added, so the general path can take over at any point. */
-static __always_inline bool add_pages(const struct counters *counters, struct slot *slot)
+static __always_inline bool add_pages(const struct thread_counters *counters,
+				      struct thread_region *region)
 {
 	const struct task_counter *counter = counters->list, *end = counter + counters->count;
-	struct record_tally *tally = slot->record->tallies;
-	struct count *start = slot->start;
+	struct thread_accum *accum = region->totals->accums;
+	struct count *start = region->start;
 
 	do {
 		uint64_t value;
@@ -37,73 +38,74 @@ static __always_inline bool add_pages(const struct counters *counters, struct sl
 		if (unlikely(!read_in_user_mode(counter->page, counter->unused_bits, &value) ||
 			     value < start->value))
 			return false;
-		tally++->count.value += value - start->value;
+		accum++->count.value += value - start->value;
 		start++->value = value;
 	} while (++counter != end);
 	return true;
 }
 
-static __always_inline void open_span(struct marker_thread *thread, struct slot *slot, uint64_t now)
+static __always_inline void open_span(struct marker_thread *thread, struct thread_region *region,
+				      uint64_t now)
 {
-	store_relaxed(slot->record->since, now);
-	slot->depth = 1;
+	store_relaxed(region->totals->since, now);
+	region->depth = 1;
 	store_relaxed(thread->open, thread->open + 1);
-	occupancy_enter(slot->occupancy, now);
+	occupancy_enter(region->occupancy, now);
 }
 
 static __attribute__((cold)) noinline void lose_count(const struct marker_thread *thread,
-						      struct slot *slot, uint32_t index)
+						      struct thread_region *region, uint32_t index)
 {
 	const struct task_counter *counter = &thread->counters.list[index];
-	struct record_tally *tally = &slot->record->tallies[index];
+	struct thread_accum *accum = &region->totals->accums[index];
 
-	tally->lost++;
-	tally->status = status_worst(PMCTL_STATUS_NOT_COUNTED, counter->status);
-	if (slot->start[index].value != COUNT_LOST && thread->now[index].value != COUNT_LOST)
-		tally->notes |= NOTE(BACKWARDS);
+	accum->lost++;
+	accum->status = status_worst(PMCTL_STATUS_NOT_COUNTED, counter->status);
+	if (region->start[index].value != COUNT_LOST && thread->now[index].value != COUNT_LOST)
+		accum->notes |= NOTE(BACKWARDS);
 	else
-		tally->notes |= counter->status ? counter->notes : NOTE(MISSED_SPAN);
+		accum->notes |= counter->status ? counter->notes : NOTE(MISSED_SPAN);
 }
 
 /* The module's fast path knows that thread->now holds no COUNT_LOST. */
-static __always_inline void add_counts(const struct marker_thread *thread, struct slot *slot,
-				       bool may_be_lost)
+static __always_inline void add_counts(const struct marker_thread *thread,
+				       struct thread_region *region, bool may_be_lost)
 {
 	const struct count *now = thread->now, *end = now + thread->counters.count;
-	const struct count *start = slot->start;
-	struct record_tally *tally = slot->record->tallies;
+	const struct count *start = region->start;
+	struct thread_accum *accum = region->totals->accums;
 
-	for (; now != end; now++, start++, tally++) {
+	for (; now != end; now++, start++, accum++) {
 		const struct count gain = count_since(now, start);
-		struct count sum = tally->count;
+		struct count sum = accum->count;
 
 		if (unlikely(now->value < start->value ||
 			     (may_be_lost && now->value == COUNT_LOST))) {
-			lose_count(thread, slot, (uint32_t)(now - thread->now));
+			lose_count(thread, region, (uint32_t)(now - thread->now));
 			continue;
 		}
 		count_add(&sum, &gain);
-		tally->count = sum;
+		accum->count = sum;
 	}
 }
 
-static void change_hold(struct marker_thread *thread, struct slot *slot, bool hold)
+static void change_hold(struct marker_thread *thread, struct thread_region *region, bool hold)
 {
 	const struct caller_state caller = caller_save();
-	const int err = hold ? ledger_hold(thread->ledger, slot->record, thread->shared_fds) :
-			       ledger_release(thread->ledger, slot->record, thread->shared_fds);
+	const int err = hold ? shm_hold(thread->shm, region->totals, thread->shared_fds) :
+			       shm_release(thread->shm, region->totals, thread->shared_fds);
 
 	if (err == -EBADF)
 		process_fetch_counters(thread->group_index,
-				       ledger_at(thread->ledger, slot->record->place));
+				       shm_at(thread->shm, region->totals->around));
 	caller_restore(caller);
 }
 
 /* Returns whether the module, if it has a part, entered or left. */
-static bool read_counters(struct marker_thread *thread, struct slot *slot, long command,
+static bool read_counters(struct marker_thread *thread, struct thread_region *region, long command,
 			  struct count *counts)
 {
-	const uint32_t handle = slot->failed_to_enter ? 0 : slot->handle;
+	const uint32_t handle = region->failed_to_enter ? 0 : region->handle;
 	unsigned int trouble = counters_read(&thread->counters, command, handle, counts);
 
 	if (unlikely(trouble & READ_CLOSED)) {
@@ -118,113 +120,118 @@ static bool read_counters(struct marker_thread *thread, struct slot *slot, long 
 		thread_void_starts(thread);
 	}
 	if (unlikely(trouble & READ_NO_SHARE)) {
-		struct ledger_section *section = ledger_at(thread->ledger, slot->record->section);
+		struct shm_section *section = shm_at(thread->shm, region->totals->section);
 
 		or_atomic(section->shared_notes, NOTE(MISSED_SPAN));
 	}
 	return !(trouble & READ_NO_SHARE);
 }
 
-static noinline int begin_general(struct marker_thread *thread, struct slot *slot)
+static noinline int begin_general(struct marker_thread *thread, struct thread_region *region)
 {
-	const struct ledger_group *group = thread->group;
+	const struct shm_group *group = thread->group;
 	uint64_t now;
 
 	if (group->sampled)
-		change_hold(thread, slot, true);
+		change_hold(thread, region, true);
 	now = ticks_now();
-	slot->failed_to_enter = !read_counters(thread, slot, PMCTL_IOC_ENTER, slot->start);
-	open_span(thread, slot, now);
+	region->failed_to_enter = !read_counters(thread, region, PMCTL_IOC_ENTER, region->start);
+	open_span(thread, region, now);
 	if (group->viewed || group->sampled)
-		ledger_occupy(thread->ledger, slot->record, now, occupancy_enter);
+		shm_occupy(thread->shm, region->totals, now, occupancy_enter);
 	return 0;
 }
 
 /* Both ends take the time just before they read, so it spans as much as the counts do. */
-static __always_inline int begin_prepared(struct marker_thread *thread, struct slot *slot)
+static __always_inline int begin_prepared(struct marker_thread *thread,
+					  struct thread_region *region)
 {
-	const struct counters *counters = &thread->counters;
+	const struct thread_counters *counters = &thread->counters;
 	const uint64_t now = ticks_now();
 
 	if (counters->mode == READ_USER) {
-		if (unlikely(!read_pages(counters, slot->start)))
-			return begin_general(thread, slot);
+		if (unlikely(!read_pages(counters, region->start)))
+			return begin_general(thread, region);
 	} else if (counters->mode != READ_MODULE ||
-		   unlikely(counters_mark(counters, PMCTL_IOC_ENTER, slot->handle, slot->start))) {
-		return begin_general(thread, slot);
+		   unlikely(counters_mark(counters, PMCTL_IOC_ENTER, region->handle,
+					  region->start))) {
+		return begin_general(thread, region);
 	}
-	open_span(thread, slot, now);
+	open_span(thread, region, now);
 	return 0;
 }
 
-static noinline int review(struct marker_thread *thread, struct slot *slot)
+static noinline int review(struct marker_thread *thread, struct thread_region *region)
 {
 	const struct caller_state caller = caller_save();
 
-	review_span(thread, slot);
+	review_span(thread, region);
 	caller_restore(caller);
 	return 0;
 }
 
 /* The span stays open until all else is written, so a thread that dies here is flagged. */
-static __always_inline int close_span(struct marker_thread *thread, struct slot *slot, uint64_t now)
+static __always_inline int close_span(struct marker_thread *thread, struct thread_region *region,
+				      uint64_t now)
 {
-	struct ledger_record *record = slot->record;
-	const uint64_t ticks = record->ticks + now - record->since;
+	struct thread_totals *totals = region->totals;
+	const uint64_t ticks = totals->ticks + now - totals->since;
 
-	occupancy_leave(slot->occupancy, now);
-	store_relaxed(record->ticks, ticks);
-	store_relaxed(record->calls, record->calls + 1);
-	store_relaxed(record->since, 0);
+	occupancy_leave(region->occupancy, now);
+	store_relaxed(totals->ticks, ticks);
+	store_relaxed(totals->calls, totals->calls + 1);
+	store_relaxed(totals->since, 0);
 	store_relaxed(thread->open, thread->open - 1);
-	if (unlikely(load_relaxed(*thread->cpu) != slot->cpu || slot->probing ||
-		     ticks >= slot->probe_due))
-		return review(thread, slot);
+	if (unlikely(load_relaxed(*thread->cpu) != region->cpu || region->sampling ||
+		     ticks >= region->sample_due))
+		return review(thread, region);
 	return 0;
 }
 
-static noinline int end_general(struct marker_thread *thread, struct slot *slot, uint64_t now)
+static noinline int end_general(struct marker_thread *thread, struct thread_region *region,
+				uint64_t now)
 {
-	const struct ledger_group *group = thread->group;
+	const struct shm_group *group = thread->group;
 
 	/* If the read voids the open spans, this one is among them. */
-	slot->depth = 1;
-	read_counters(thread, slot, PMCTL_IOC_LEAVE, thread->now);
-	slot->depth = 0;
-	slot->failed_to_enter = false;
-	add_counts(thread, slot, true);
+	region->depth = 1;
+	read_counters(thread, region, PMCTL_IOC_LEAVE, thread->now);
+	region->depth = 0;
+	region->failed_to_enter = false;
+	add_counts(thread, region, true);
 	if (group->viewed || group->sampled)
-		ledger_occupy(thread->ledger, slot->record, now, occupancy_leave);
+		shm_occupy(thread->shm, region->totals, now, occupancy_leave);
 	if (group->sampled)
-		change_hold(thread, slot, false);
-	return close_span(thread, slot, now);
+		change_hold(thread, region, false);
+	return close_span(thread, region, now);
 }
 
-static __always_inline int end_outermost(struct marker_thread *thread, struct slot *slot)
+static __always_inline int end_outermost(struct marker_thread *thread, struct thread_region *region)
 {
-	const struct counters *counters = &thread->counters;
+	const struct thread_counters *counters = &thread->counters;
 	const uint64_t now = ticks_now();
 
 	if (counters->mode == READ_USER) {
-		if (unlikely(!add_pages(counters, slot)))
-			return end_general(thread, slot, now);
+		if (unlikely(!add_pages(counters, region)))
+			return end_general(thread, region, now);
 	} else if (counters->mode == READ_MODULE &&
-		   likely(!counters_mark(counters, PMCTL_IOC_LEAVE, slot->handle, thread->now))) {
-		add_counts(thread, slot, false);
+		   likely(!counters_mark(counters, PMCTL_IOC_LEAVE, region->handle, thread->now))) {
+		add_counts(thread, region, false);
 	} else {
-		return end_general(thread, slot, now);
+		return end_general(thread, region, now);
 	}
-	return close_span(thread, slot, now);
+	return close_span(thread, region, now);
 }
 
-static noinline uint64_t time_empty_spans(struct marker_thread *thread, struct slot *slot)
+static noinline uint64_t time_empty_spans(struct marker_thread *thread,
+					  struct thread_region *region)
 {
 	const uint64_t start = ticks_now();
 
 	for (uint32_t pair = 0; pair < CALIBRATION_PAIRS; pair++) {
-		begin_prepared(thread, slot);
-		slot->depth = 0;
-		end_outermost(thread, slot);
+		begin_prepared(thread, region);
+		region->depth = 0;
+		end_outermost(thread, region);
 	}
 	return ticks_now() - start;
 }
@@ -232,22 +239,22 @@ static noinline uint64_t time_empty_spans(struct marker_thread *thread, struct s
 /* One thread per group times empty spans, so that the report can tell which regions are short. */
 static void calibrate(struct marker_thread *thread)
 {
-	struct ledger_group *group = ledger_group(thread->ledger, thread->group_index);
+	struct shm_group *group = shm_group(thread->shm, thread->group_index);
 	uint64_t best = UINT64_MAX;
-	struct slot *slot;
+	struct thread_region *region;
 
 	if (load_relaxed(group->calibrating) ||
 	    __atomic_exchange_n(&group->calibrating, true, __ATOMIC_RELAXED) ||
-	    prepare_slot(thread, "", &slot) || prepare_record(thread, slot))
+	    prepare_region(thread, "", &region) || prepare_totals(thread, region))
 		return;
-	slot->probe_due = UINT64_MAX;
+	region->sample_due = UINT64_MAX;
 	for (uint32_t round = 0; round < CALIBRATION_ROUNDS; round++) {
-		const uint64_t ticks = time_empty_spans(thread, slot);
+		const uint64_t ticks = time_empty_spans(thread, region);
 
 		best = ticks < best ? ticks : best;
 	}
-	slot->cpu = CPU_STALE;
-	store_relaxed(group->pair_ns, ledger_ns(thread->ledger, best) / CALIBRATION_PAIRS);
+	region->cpu = CPU_STALE;
+	store_relaxed(group->pair_ns, shm_ns(thread->shm, best) / CALIBRATION_PAIRS);
 }
 
 static int get_ready(struct marker_thread **thread)
@@ -262,32 +269,32 @@ static int get_ready(struct marker_thread **thread)
 	return err;
 }
 
-/* *slot is NULL if the program is not being measured. */
-static int get_slot(const char *name, struct slot **slot)
+/* *region is NULL if the program is not being measured. */
+static int get_region(const char *name, struct thread_region **region)
 {
 	struct marker_thread *thread;
 	int err = get_ready(&thread);
 
-	*slot = NULL;
+	*region = NULL;
 	if (err || !thread)
 		return err;
 	err = check_name(name);
 	if (!err)
-		err = prepare_slot(thread, name, slot);
-	return err || (*slot)->depth ? err : prepare_record(thread, *slot);
+		err = prepare_region(thread, name, region);
+	return err || (*region)->depth ? err : prepare_totals(thread, *region);
 }
 
 /* The region is not open: had it been, the fast path would have found it. */
 static noinline int begin_slowly(const char *name)
 {
 	const struct caller_state caller = caller_save();
-	struct slot *slot;
-	const int err = get_slot(name, &slot);
+	struct thread_region *region;
+	const int err = get_region(name, &region);
 
-	if (!err && slot)
-		prepare_span(this_thread, slot);
+	if (!err && region)
+		prepare_span(this_thread, region);
 	caller_restore(caller);
-	return err || !slot ? err : begin_prepared(this_thread, slot);
+	return err || !region ? err : begin_prepared(this_thread, region);
 }
 
 static noinline int end_unmatched(const char *name)
@@ -295,7 +302,7 @@ static noinline int end_unmatched(const char *name)
 	const struct caller_state caller = caller_save();
 	int err = 0;
 
-	if (thread_ledger()) {
+	if (thread_shm()) {
 		err = check_name(name);
 		if (!err)
 			err = process_refuse(REFUSED_UNMATCHED, -ENOENT);
@@ -307,36 +314,36 @@ static noinline int end_unmatched(const char *name)
 static noinline int begin_measured(const char *name)
 {
 	struct marker_thread *thread = this_thread;
-	struct slot *slot;
+	struct thread_region *region;
 
 	if (unlikely(!thread || !name))
 		return begin_slowly(name);
-	slot = slot_find(&thread->slots, name);
-	if (unlikely(!slot))
+	region = region_table_find(&thread->regions, name);
+	if (unlikely(!region))
 		return begin_slowly(name);
-	if (unlikely(slot->depth)) {
-		slot->depth++;
+	if (unlikely(region->depth)) {
+		region->depth++;
 		return 0;
 	}
-	if (unlikely(slot->cpu != load_relaxed(*thread->cpu) ||
-		     slot->switches != load_relaxed(thread->ledger->switches)))
+	if (unlikely(region->cpu != load_relaxed(*thread->cpu) ||
+		     region->switches != load_relaxed(thread->shm->switches)))
 		return begin_slowly(name);
-	return begin_prepared(thread, slot);
+	return begin_prepared(thread, region);
 }
 
 static noinline int end_measured(const char *name)
 {
 	struct marker_thread *thread = this_thread;
-	struct slot *slot;
+	struct thread_region *region;
 
 	if (unlikely(!thread || !name))
 		return end_unmatched(name);
-	slot = slot_find(&thread->slots, name);
-	if (unlikely(!slot || !slot->depth))
+	region = region_table_find(&thread->regions, name);
+	if (unlikely(!region || !region->depth))
 		return end_unmatched(name);
-	if (unlikely(--slot->depth))
+	if (unlikely(--region->depth))
 		return 0;
-	return end_outermost(thread, slot);
+	return end_outermost(thread, region);
 }
 
 int pmctl_region_begin(const char *name)
@@ -352,11 +359,11 @@ int pmctl_region_end(const char *name)
 int pmctl_region_register(const char *name)
 {
 	const struct caller_state caller = caller_save();
-	struct slot *slot;
-	const int err = get_slot(name, &slot);
+	struct thread_region *region;
+	const int err = get_region(name, &region);
 
-	if (slot && !slot->depth)
-		slot->cpu = CPU_STALE;
+	if (region && !region->depth)
+		region->cpu = CPU_STALE;
 	caller_restore(caller);
 	return err;
 }

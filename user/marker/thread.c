@@ -21,7 +21,7 @@ static struct marker_thread *threads;
 static void thread_free(struct marker_thread *thread)
 {
 	counters_close(&thread->counters);
-	slot_table_release(&thread->slots);
+	region_table_release(&thread->regions);
 	free(thread);
 }
 
@@ -30,10 +30,10 @@ static void thread_exits(void *data)
 	struct marker_thread *thread = data;
 	const struct caller_state caller = caller_save();
 
-	for (struct slot *slot = slot_next(&thread->slots, NULL); thread->open && slot;
-	     slot = slot_next(&thread->slots, slot))
-		if (slot->depth)
-			ledger_abandon(thread->ledger, slot->record, thread->shared_fds);
+	for (struct thread_region *region = region_table_next(&thread->regions, NULL);
+	     thread->open && region; region = region_table_next(&thread->regions, region))
+		if (region->depth)
+			shm_abandon(thread->shm, region->totals, thread->shared_fds);
 	pthread_mutex_unlock(&thread->entry->alive);
 
 	pthread_mutex_lock(&lock);
@@ -83,10 +83,10 @@ static void install_handlers(void)
 	pthread_atfork(before_fork, in_parent, in_child);
 }
 
-struct ledger *thread_ledger(void)
+struct marker_shm *thread_shm(void)
 {
 	pthread_once(&once, install_handlers);
-	return process_ledger();
+	return process_shm();
 }
 
 static const int32_t *kernel_cpu_word(void)
@@ -100,13 +100,13 @@ static const int32_t *kernel_cpu_word(void)
 	return load_relaxed(*word) >= 0 ? word : NULL;
 }
 
-static int thread_new(struct ledger *ledger)
+static int thread_new(struct marker_shm *shm)
 {
 	struct marker_thread *thread =
-		calloc(1, sizeof(*thread) + ledger->max_task_count * sizeof(*thread->now));
+		calloc(1, sizeof(*thread) + shm->max_task_count * sizeof(*thread->now));
 	int err;
 
-	if (!thread || slot_table_init(&thread->slots)) {
+	if (!thread || region_table_init(&thread->regions)) {
 		free(thread);
 		return process_refuse(REFUSED_MEMORY, -ENOMEM);
 	}
@@ -116,7 +116,7 @@ static int thread_new(struct ledger *ledger)
 		thread_free(thread);
 		return err;
 	}
-	thread->ledger = ledger;
+	thread->shm = shm;
 	thread->cpu = kernel_cpu_word();
 	if (!thread->cpu)
 		thread->cpu = &thread->known_cpu;
@@ -138,8 +138,8 @@ static int thread_new(struct ledger *ledger)
 
 int thread_get(struct marker_thread **thread)
 {
-	struct ledger *ledger = this_thread ? NULL : thread_ledger();
-	const int err = ledger ? thread_new(ledger) : 0;
+	struct marker_shm *shm = this_thread ? NULL : thread_shm();
+	const int err = shm ? thread_new(shm) : 0;
 
 	*thread = this_thread;
 	return err;
@@ -147,9 +147,9 @@ int thread_get(struct marker_thread **thread)
 
 int thread_adopt_group(struct marker_thread *thread)
 {
-	const uint32_t switches = load_relaxed(thread->ledger->switches);
-	const uint32_t index = switches % thread->ledger->group_count;
-	const struct ledger_group *group = ledger_group(thread->ledger, index);
+	const uint32_t switches = load_relaxed(thread->shm->switches);
+	const uint32_t index = switches % thread->shm->group_count;
+	const struct shm_group *group = shm_group(thread->shm, index);
 
 	if (thread->open)
 		return 0;
@@ -158,7 +158,7 @@ int thread_adopt_group(struct marker_thread *thread)
 		return 0;
 	counters_close(&thread->counters);
 	thread->group = NULL;
-	if (counters_open(&thread->counters, thread->ledger, group)) {
+	if (counters_open(&thread->counters, thread->shm, group)) {
 		counters_close(&thread->counters);
 		return process_refuse(REFUSED_MEMORY, -ENOMEM);
 	}
@@ -171,9 +171,9 @@ int thread_adopt_group(struct marker_thread *thread)
 
 void thread_reopen(struct marker_thread *thread)
 {
-	struct counters fresh;
+	struct thread_counters fresh;
 
-	if (counters_open(&fresh, thread->ledger, thread->group)) {
+	if (counters_open(&fresh, thread->shm, thread->group)) {
 		counters_close(&fresh);
 		return;
 	}
@@ -184,10 +184,10 @@ void thread_reopen(struct marker_thread *thread)
 
 void thread_void_starts(struct marker_thread *thread)
 {
-	for (struct slot *slot = slot_next(&thread->slots, NULL); thread->open && slot;
-	     slot = slot_next(&thread->slots, slot))
-		for (uint32_t i = 0; slot->depth && i < thread->counters.count; i++)
-			slot->start[i].value = COUNT_LOST;
+	for (struct thread_region *region = region_table_next(&thread->regions, NULL);
+	     thread->open && region; region = region_table_next(&thread->regions, region))
+		for (uint32_t i = 0; region->depth && i < thread->counters.count; i++)
+			region->start[i].value = COUNT_LOST;
 }
 
 /*

@@ -5,25 +5,25 @@
 
 #include "marker/counters.h"
 #include "marker/process.h"
-#include "marker/slot.h"
+#include "marker/region_table.h"
 
 struct marker_thread {
-	struct slot_table slots;
-	struct counters counters;
-	struct ledger *ledger;
+	struct region_table regions;
+	struct thread_counters counters;
+	struct marker_shm *shm;
 	/* The kernel's word for the CPU that the thread is on, or else known_cpu. */
 	const int32_t *cpu;
 	uint32_t open; /* regions; other threads read it */
 
-	const struct ledger_group *group; /* NULL while no counters are open */
+	const struct shm_group *group; /* NULL while no counters are open */
 	uint32_t group_index;
-	uint32_t switches; /* the ledger's, when the group was adopted */
+	uint32_t switches; /* the shared memory's, when the group was adopted */
 	const int *shared_fds;
 	int32_t known_cpu;
-	/* The CPU on which the thread's affinity was last found to lie within one place. */
+	/* The CPU on which the thread's affinity was last found to lie within one set of domains. */
 	int32_t confined_cpu;
 
-	struct ledger_thread *entry;
+	struct shm_thread *entry;
 	int32_t pid;
 	int32_t tid;
 	struct marker_thread *next;
@@ -33,8 +33,8 @@ struct marker_thread {
 
 extern __thread struct marker_thread *this_thread __attribute__((visibility("hidden")));
 
-/* process_ledger(), with the handlers for fork and thread exit in place. */
-struct ledger *thread_ledger(void);
+/* process_shm(), with the handlers for fork and thread exit in place. */
+struct marker_shm *thread_shm(void);
 
 /* Sets the calling thread up on first need. *thread is NULL if the program is not measured. */
 int thread_get(struct marker_thread **thread);

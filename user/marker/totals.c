@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading a region's totals from inside the program. */
-#include "marker/totals.h"
-
+/* Reading and resetting a region's totals from inside the program. */
 #include <math.h>
 #include <pmctl/marker.h>
 #include <stdlib.h>
@@ -9,31 +7,32 @@
 #include "marker/prepare.h"
 
 /* One region in one group, as the calling thread sees it. */
-struct inquiry {
-	const struct ledger *ledger;
-	const struct ledger_group *group;
-	struct ledger_section *section;
-	const struct slot *slot;
+struct region_query {
+	const struct marker_shm *shm;
+	const struct shm_group *group;
+	struct shm_section *section;
+	const struct thread_region *region;
 	struct pmctl_ioc_earning *earnings; /* NULL if there are none to be had */
 	double *values; /* by event; NaN until something is added */
 };
 
-int find_used_slot(const char *name, struct slot **slot)
+/* *region is NULL if the program is not being measured. */
+static int find_used_region(const char *name, struct thread_region **region)
 {
 	int err;
 
-	*slot = NULL;
-	if (!thread_ledger())
+	*region = NULL;
+	if (!thread_shm())
 		return 0;
 	err = check_name(name);
 	if (!err && this_thread)
-		*slot = slot_find(&this_thread->slots, name);
-	return err || *slot ? err : -ENOENT;
+		*region = region_table_find(&this_thread->regions, name);
+	return err || *region ? err : -ENOENT;
 }
 
 /* The thread may have moved on to another group, so this attaches to the account anew. */
-struct pmctl_ioc_earning *section_earnings(const struct ledger_group *group,
-					   const struct ledger_section *section)
+static struct pmctl_ioc_earning *section_earnings(const struct shm_group *group,
+						  const struct shm_section *section)
 {
 	const uint32_t handle = load_relaxed(section->handle);
 	struct pmctl_ioc_earning *earnings =
@@ -60,180 +59,180 @@ static double estimate(const struct count *count, bool scale)
 	return (double)count->value * (double)count->enabled / (double)count->running;
 }
 
-static void add_value(const struct inquiry *inquiry, uint32_t event, double counts)
+static void add_value(const struct region_query *query, uint32_t event, double counts)
 {
-	const double *scales = ledger_at(inquiry->ledger, inquiry->group->scales);
-	double *value = &inquiry->values[event];
+	const double *scales = shm_at(query->shm, query->group->scales);
+	double *value = &query->values[event];
 
 	if (!isnan(counts))
 		*value = (isnan(*value) ? 0 : *value) + counts * scales[event];
 }
 
-static bool tally_empty(const struct ledger_record *record, uint32_t task)
+static bool accum_empty(const struct thread_totals *totals, uint32_t task)
 {
-	return record->tallies[task].lost >= load_relaxed(record->calls);
+	return totals->accums[task].lost >= load_relaxed(totals->calls);
 }
 
-static double view_of(const struct inquiry *inquiry, uint32_t domain, uint32_t task)
+static double view_of(const struct region_query *query, uint32_t domain, uint32_t task)
 {
-	const struct ledger_record *best = ledger_best_view(inquiry->ledger, inquiry->section,
-							    domain, task);
+	const struct thread_totals *best = shm_best_view(query->shm, query->section, domain, task);
 	struct count count;
 
-	if (!best || tally_empty(best, task))
+	if (!best || accum_empty(best, task))
 		return NAN;
-	count = best->tallies[task].count;
-	count.enabled = ledger_inside_ns(inquiry->ledger, inquiry->section, domain);
+	count = best->accums[task].count;
+	count.enabled = shm_inside_ns(query->shm, query->section, domain);
 	return estimate(&count, (double)count.running < FULL_VIEW * (double)count.enabled);
 }
 
-static double shared_value(const struct inquiry *inquiry, uint32_t domain, uint32_t position)
+static double shared_value(const struct region_query *query, uint32_t domain, uint32_t position)
 {
-	const struct ledger *ledger = inquiry->ledger;
-	const uint32_t index = ledger_domain(ledger, inquiry->group, domain)->first_shared +
-			       position;
-	const int fd = load_relaxed(process_counters(inquiry->section->group)[index]);
-	struct ledger_shared *shared = ledger_shared(ledger, inquiry->group, index);
-	const struct visit_tally tally =
-		ledger_visit_tally(ledger_visit(ledger, inquiry->section, domain), position, shared,
+	const struct marker_shm *shm = query->shm;
+	const uint32_t index = shm_domain(shm, query->group, domain)->first_shared + position;
+	const int fd = load_relaxed(process_counters(query->section->group)[index]);
+	struct shm_shared_counter *shared = shm_shared(shm, query->group, index);
+	const struct domain_accum accum =
+		domain_totals_read(shm_domain_totals(shm, query->section, domain), position, shared,
 				   fd);
 	struct count share;
 
 	if (shared->backend != SHM_BACKEND_MODULE)
-		return tally.counted ? estimate(&tally.total.count, shared->rotates) : NAN;
-	if (!inquiry->earnings)
+		return accum.counted ? estimate(&accum.total.count, shared->rotates) : NAN;
+	if (!query->earnings)
 		return NAN;
-	share = count_from_tally(&inquiry->earnings[shared->earning].share);
-	share = count_since(&share, &tally.share_base);
+	share = count_from_tally(&query->earnings[shared->earning].share);
+	share = count_since(&share, &accum.share_base);
 	return estimate(&share, shared->rotates);
 }
 
-static uint32_t records_in_domain(const struct inquiry *inquiry, uint32_t domain)
+static uint32_t threads_in_domain(const struct region_query *query, uint32_t domain)
 {
-	const struct ledger *ledger = inquiry->ledger;
-	const struct ledger_record *record;
+	const struct marker_shm *shm = query->shm;
+	const struct thread_totals *totals;
 	uint32_t count = 0;
 
-	ledger_for_each(record, ledger, inquiry->section->records, next)
-		count += record_used(record) && place_has(ledger_at(ledger, record->place), domain);
+	shm_for_each(totals, shm, query->section->totals, next)
+		count += thread_totals_used(totals) &&
+			 cpu_domains_has(shm_at(shm, totals->around), domain);
 	return count;
 }
 
-static void add_domain(const struct inquiry *inquiry, uint32_t index)
+static void add_domain(const struct region_query *query, uint32_t index)
 {
-	const struct ledger *ledger = inquiry->ledger;
-	const struct ledger_group *group = inquiry->group;
-	const struct ledger_domain *domain = ledger_domain(ledger, group, index);
-	const struct shm_counter *tasks = ledger_at(ledger, group->tasks);
-	const double parts = records_in_domain(inquiry, index);
+	const struct marker_shm *shm = query->shm;
+	const struct shm_group *group = query->group;
+	const struct shm_domain *domain = shm_domain(shm, group, index);
+	const struct shm_counter *tasks = shm_at(shm, group->tasks);
+	const double parts = threads_in_domain(query, index);
 
 	for (uint32_t i = 0; i < domain->shared_count; i++)
-		add_value(inquiry, ledger_shared(ledger, group, domain->first_shared + i)->event,
-			  shared_value(inquiry, index, i) / parts);
+		add_value(query, shm_shared(shm, group, domain->first_shared + i)->event,
+			  shared_value(query, index, i) / parts);
 	for (uint32_t i = 0; domain->viewed && i < group->task_count; i++)
-		if (is_view(&tasks[i]))
-			add_value(inquiry, tasks[i].event, view_of(inquiry, index, i) / parts);
+		if (shm_counter_is_view(&tasks[i]))
+			add_value(query, tasks[i].event, view_of(query, index, i) / parts);
 }
 
 /* On a hybrid CPU an event has a counter for each kind of core. */
-static double own_value(const struct inquiry *inquiry, const struct ledger_record *record,
+static double own_value(const struct region_query *query, const struct thread_totals *totals,
 			uint32_t event)
 {
-	const struct shm_counter *tasks = ledger_at(inquiry->ledger, inquiry->group->tasks);
+	const struct shm_counter *tasks = shm_at(query->shm, query->group->tasks);
 	bool counted = false, rotates = false;
 	struct count sum = { 0 };
 
-	for (uint32_t i = 0; i < inquiry->group->task_count; i++) {
-		if (tasks[i].event != event || is_view(&tasks[i]) || tally_empty(record, i))
+	for (uint32_t i = 0; i < query->group->task_count; i++) {
+		if (tasks[i].event != event || shm_counter_is_view(&tasks[i]) ||
+		    accum_empty(totals, i))
 			continue;
-		count_add_part(&sum, &record->tallies[i].count);
+		count_add_part(&sum, &totals->accums[i].count);
 		counted = true;
 		rotates |= !!(tasks[i].flags & COUNTER_ROTATE);
 	}
 	return counted ? estimate(&sum, rotates) : NAN;
 }
 
-static void add_record(const struct inquiry *inquiry, const struct ledger_record *record)
+static void add_totals(const struct region_query *query, const struct thread_totals *totals)
 {
-	const struct ledger_place *place = ledger_at(inquiry->ledger, record->place);
+	const struct cpu_domains *around = shm_at(query->shm, totals->around);
 
-	for (uint32_t event = 0; event < inquiry->group->event_count; event++)
-		add_value(inquiry, event, own_value(inquiry, record, event));
-	for (uint32_t i = 0; i < place->count; i++)
-		add_domain(inquiry, place->domains[i]);
+	for (uint32_t event = 0; event < query->group->event_count; event++)
+		add_value(query, event, own_value(query, totals, event));
+	for (uint32_t i = 0; i < around->count; i++)
+		add_domain(query, around->domains[i]);
 }
 
 /* Over no finished span, as after a reset, whatever can be counted has counted nothing. */
-static void add_zeros(const struct inquiry *inquiry)
+static void add_zeros(const struct region_query *query)
 {
-	const struct ledger_group *group = inquiry->group;
-	const struct shm_counter *tasks = ledger_at(inquiry->ledger, group->tasks);
+	const struct shm_group *group = query->group;
+	const struct shm_counter *tasks = shm_at(query->shm, group->tasks);
 
 	for (uint32_t i = 0; i < group->task_count; i++)
 		if (group != this_thread->group || !this_thread->counters.list[i].refused)
-			add_value(inquiry, tasks[i].event, 0);
+			add_value(query, tasks[i].event, 0);
 	for (uint32_t i = 0; i < group->shared_count; i++) {
-		const struct ledger_shared *shared = ledger_shared(inquiry->ledger, group, i);
+		const struct shm_shared_counter *shared = shm_shared(query->shm, group, i);
 
 		if (shared->backend != SHM_BACKEND_NONE)
-			add_value(inquiry, shared->event, 0);
+			add_value(query, shared->event, 0);
 	}
 }
 
-static void add_records(struct inquiry *inquiry)
+static void add_all_totals(struct region_query *query)
 {
-	const struct ledger_record *record;
+	const struct thread_totals *totals;
 
-	inquiry->earnings = section_earnings(inquiry->group, inquiry->section);
-	ledger_for_each(record, inquiry->ledger, inquiry->slot->records, sibling)
-		if (ledger_at(inquiry->ledger, record->section) == inquiry->section &&
-		    record_used(record))
-			add_record(inquiry, record);
-	free(inquiry->earnings);
+	query->earnings = section_earnings(query->group, query->section);
+	shm_for_each(totals, query->shm, query->region->all_totals, sibling)
+		if (shm_at(query->shm, totals->section) == query->section &&
+		    thread_totals_used(totals))
+			add_totals(query, totals);
+	free(query->earnings);
 }
 
-static int fill_values(struct inquiry *inquiry, bool finished, double *values, size_t capacity)
+static int fill_values(struct region_query *query, bool finished, double *values, size_t capacity)
 {
-	const uint32_t count = inquiry->group->event_count;
+	const uint32_t count = query->group->event_count;
 
-	inquiry->values = calloc(count + 1, sizeof(*inquiry->values));
-	if (!inquiry->values)
+	query->values = calloc(count + 1, sizeof(*query->values));
+	if (!query->values)
 		return -ENOMEM;
 	for (uint32_t i = 0; i < count; i++)
-		inquiry->values[i] = NAN;
+		query->values[i] = NAN;
 	if (finished)
-		add_records(inquiry);
+		add_all_totals(query);
 	else
-		add_zeros(inquiry);
+		add_zeros(query);
 	for (uint32_t i = 0; i < count && i < capacity; i++)
-		values[i] = inquiry->values[i];
-	free(inquiry->values);
+		values[i] = query->values[i];
+	free(query->values);
 	return 0;
 }
 
-static int read_slot(const struct slot *slot, double *values, size_t capacity, uint64_t *ns,
-		     uint64_t *calls)
+static int read_region(const struct thread_region *region, double *values, size_t capacity,
+		       uint64_t *ns, uint64_t *calls)
 {
-	const struct ledger *ledger = this_thread->ledger;
-	const uint32_t group = slot_last_group(this_thread, slot);
-	struct inquiry inquiry = {
-		.ledger = ledger,
-		.group = ledger_group(ledger, group),
-		.section = ledger_follow(ledger, load_acquire(slot->region->sections[group])),
-		.slot = slot,
+	const struct marker_shm *shm = this_thread->shm;
+	const uint32_t group = region_last_group(this_thread, region);
+	struct region_query query = {
+		.shm = shm,
+		.group = shm_group(shm, group),
+		.section = shm_follow(shm, load_acquire(region->entry->sections[group])),
+		.region = region,
 	};
-	const struct ledger_record *record;
+	const struct thread_totals *totals;
 	int err = 0;
 
-	ledger_for_each(record, ledger, slot->records, sibling) {
-		if (ledger_at(ledger, record->section) != inquiry.section)
+	shm_for_each(totals, shm, region->all_totals, sibling) {
+		if (shm_at(shm, totals->section) != query.section)
 			continue;
-		*ns += ledger_ns(ledger, record->ticks);
-		*calls += record->calls;
+		*ns += shm_ns(shm, totals->ticks);
+		*calls += totals->calls;
 	}
 	if (values && capacity)
-		err = fill_values(&inquiry, *calls, values, capacity);
-	return err ? err : (int)inquiry.group->event_count;
+		err = fill_values(&query, *calls, values, capacity);
+	return err ? err : (int)query.group->event_count;
 }
 
 int pmctl_region_read(const char *name, double *values, size_t capacity, double *seconds,
@@ -241,15 +240,134 @@ int pmctl_region_read(const char *name, double *values, size_t capacity, double 
 {
 	const struct caller_state caller = caller_save();
 	uint64_t total_ns = 0, total_calls = 0;
-	struct slot *slot;
-	int result = find_used_slot(name, &slot);
+	struct thread_region *region;
+	int result = find_used_region(name, &region);
 
-	if (slot)
-		result = read_slot(slot, values, capacity, &total_ns, &total_calls);
+	if (region)
+		result = read_region(region, values, capacity, &total_ns, &total_calls);
 	if (seconds)
 		*seconds = (double)total_ns / (double)NSEC_PER_SEC;
 	if (calls)
 		*calls = total_calls;
 	caller_restore(caller);
 	return result;
+}
+
+/* ---- Resetting ---- */
+
+static void clear_thread_totals(struct thread_totals *totals, uint32_t task_count)
+{
+	store_relaxed(totals->was_reset, totals->was_reset || totals->calls);
+	store_relaxed(totals->calls, 0);
+	store_relaxed(totals->ticks, 0);
+	store_relaxed(totals->sampled_ticks, 0);
+	store_relaxed(totals->sampled_thread_ns, 0);
+	store_relaxed(totals->sampled_process_ns, 0);
+	store_relaxed(totals->cpu, CPU_NOT_YET);
+	store_relaxed(totals->roamed, false);
+	for (uint32_t i = 0; i < task_count; i++) {
+		struct thread_accum *accum = &totals->accums[i];
+
+		*accum = (struct thread_accum){ .notes = accum->notes & NOTE(USER_ONLY) };
+	}
+}
+
+static void clear_occupancy(struct occupancy *occupancy)
+{
+	store_relaxed(occupancy->ticks, load_relaxed(occupancy->inside) ? -ticks_now() : 0);
+}
+
+/* A thread may be inside again already. Its span then counts from now. */
+static void clear_accum(struct domain_accum *accum, struct shm_shared_counter *shared, int fd,
+			const struct pmctl_ioc_earning *earnings)
+{
+	const bool started = accum->started;
+
+	if (shared->backend != SHM_BACKEND_MODULE) {
+		*accum = (struct domain_accum){ 0 };
+		if (started)
+			accum->error = shm_sample(shared, fd, &accum->start);
+		accum->started = started && !accum->error;
+	} else if (earnings) {
+		accum->share_base = count_from_tally(&earnings[shared->earning].share);
+		accum->view_base = count_from_tally(&earnings[shared->earning].view);
+	}
+}
+
+static void clear_domain_totals(const struct marker_shm *shm, const struct shm_section *section,
+				uint32_t index, const struct pmctl_ioc_earning *earnings)
+{
+	const struct shm_group *group = shm_group(shm, section->group);
+	const struct shm_domain *domain = shm_domain(shm, group, index);
+	const int *fds = process_counters(section->group);
+	struct domain_totals *domain_totals = shm_domain_totals(shm, section, index);
+
+	if (!domain_totals)
+		return;
+	shm_mutex_lock(&domain_totals->lock);
+	clear_occupancy(&domain_totals->occupancy);
+	store_relaxed(domain_totals->moved, false);
+	for (uint32_t i = 0; i < domain->shared_count; i++)
+		clear_accum(&domain_totals->accums[i],
+			    shm_shared(shm, group, domain->first_shared + i),
+			    load_relaxed(fds[domain->first_shared + i]), earnings);
+	pthread_mutex_unlock(&domain_totals->lock);
+}
+
+/* Shared values cannot be told apart by thread, so the last thread to reset clears them. */
+static void clear_shared(const struct marker_shm *shm, struct shm_section *section)
+{
+	const struct shm_group *group = shm_group(shm, section->group);
+	struct pmctl_ioc_earning *earnings;
+	struct thread_totals *totals;
+	bool out_of_step = false;
+
+	shm_for_each(totals, shm, section->totals, next) {
+		if (thread_totals_used(totals) && !load_relaxed(totals->was_reset))
+			return;
+		out_of_step |= thread_totals_used(totals);
+	}
+	shm_for_each(totals, shm, section->totals, next)
+		store_relaxed(totals->was_reset, false);
+	earnings = section_earnings(group, section);
+	store_relaxed(section->reset_out_of_step,
+		      out_of_step || (load_relaxed(section->handle) && !earnings));
+	clear_occupancy(&section->occupancy);
+	for (uint32_t i = 0; i < group->domain_count; i++)
+		clear_domain_totals(shm, section, i, earnings);
+	free(earnings);
+}
+
+static int reset_region(struct marker_shm *shm, struct thread_region *region)
+{
+	struct thread_totals *totals;
+
+	if (region->depth)
+		return -EBUSY;
+	region->previous_group = region_last_group(this_thread, region);
+	region->previous_calls = 0;
+	region->sample_due = 0;
+	region->cpu = CPU_STALE;
+	shm_mutex_lock(&shm->lock);
+	shm_for_each(totals, shm, region->all_totals, sibling) {
+		struct shm_section *section = shm_at(shm, totals->section);
+
+		clear_thread_totals(totals, shm_group(shm, section->group)->task_count);
+		if (totals->was_reset)
+			clear_shared(shm, section);
+	}
+	pthread_mutex_unlock(&shm->lock);
+	return 0;
+}
+
+int pmctl_region_reset(const char *name)
+{
+	const struct caller_state caller = caller_save();
+	struct thread_region *region;
+	int err = find_used_region(name, &region);
+
+	if (region)
+		err = reset_region(this_thread->shm, region);
+	caller_restore(caller);
+	return err;
 }

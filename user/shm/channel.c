@@ -59,7 +59,7 @@ bool channel_same_user(int connection)
 	       peer.uid == geteuid();
 }
 
-int channel_ask(int connection, const struct request *request, int *fd)
+int channel_ask(int connection, const struct channel_request *request, int *fd)
 {
 	int32_t error;
 	union control control;

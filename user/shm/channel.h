@@ -12,8 +12,8 @@
 #define CHANNEL_VARIABLE "PMCTL_MARKER"
 
 /* The answer to each is an error number and, on success, the descriptor asked for. */
-enum request_kind {
-	REQUEST_LEDGER,
+enum channel_request_kind {
+	REQUEST_SHM,
 	/* No descriptor. When the connection closes, the collector looks for dead threads. */
 	REQUEST_WATCH,
 	REQUEST_COUNTER,
@@ -21,10 +21,10 @@ enum request_kind {
 	REQUEST_SNAPSHOT,
 };
 
-struct request {
-	uint32_t format; /* LEDGER_FORMAT */
+struct channel_request {
+	uint32_t format; /* SHM_FORMAT */
 	uint32_t kind;
-	uint32_t process; /* REQUEST_WATCH: offset in the ledger */
+	uint32_t process; /* REQUEST_WATCH: offset in the shared memory */
 	uint32_t group; /* REQUEST_COUNTER */
 	uint32_t shared; /* REQUEST_COUNTER */
 };
@@ -37,7 +37,7 @@ int channel_connect(const char *name);
 bool channel_same_user(int connection);
 
 /* Returns 0 or a negative errno. Unless fd is NULL, a descriptor is expected. */
-int channel_ask(int connection, const struct request *request, int *fd);
+int channel_ask(int connection, const struct channel_request *request, int *fd);
 
 /* A negative fd sends none. */
 void channel_answer(int connection, int32_t error, int fd);

@@ -3,17 +3,17 @@
 #ifndef PMCTL_LIB_SESSION_REGIONS_COLLECTOR_H
 #define PMCTL_LIB_SESSION_REGIONS_COLLECTOR_H
 
-#include "shm/ledger.h"
+#include "shm/shm.h"
 #include "lib/session/regions/regions.h"
 
 /* The collector's side of one group. */
 struct collected_group {
 	const struct group *group;
-	struct ledger_group *entry;
+	struct shm_group *entry;
 	uint32_t counter_count;
-	/* The plan's, with what opening them has shown. ledger_shared.counter is an index here. */
+	/* The plan's, with what opening them has shown. shm_shared_counter.counter is an index here. */
 	struct counter *counters;
-	uint32_t *task_counters; /* the index there of each of the ledger's task counters */
+	uint32_t *task_counters; /* the index there of each of the shared memory's task counters */
 	struct counter_set *account; /* the domain counters in the module */
 	struct counter_set *polled; /* those that only the collector can read */
 	struct counter_set **singles; /* the rest, one by one: by shared counter */
@@ -27,24 +27,24 @@ struct regions {
 	const struct session_setup *setup;
 	const struct topology *topology;
 	struct collected_group *groups;
-	struct ledger *ledger;
-	size_t ledger_size;
-	int ledger_fd;
+	struct marker_shm *shm;
+	size_t shm_size;
+	int shm_fd;
 	struct server *server;
 	pthread_mutex_t reaping; /* so that nobody collects a thread that is half reaped */
-	/* Programs that asked for the ledger, and those among them with another build's library. */
+	/* Programs that asked for the shared memory, and those among them with another build's library. */
 	uint32_t callers;
-	uint32_t strangers;
+	uint32_t version_mismatches;
 	char variable[64];
 };
 
 /* ---- layout.c ---- */
 
-/* Writes a group's part of the ledger. Fails with -ENOMEM. */
+/* Writes a group's part of the shared memory. Fails with -ENOMEM. */
 int layout_group(struct regions *regions, uint32_t index);
 
-/* NULL if the ledger is full. */
-char *layout_string(struct ledger *ledger, const char *text);
+/* NULL if the shared memory is full. */
+char *layout_string(struct marker_shm *shm, const char *text);
 
 /* ---- domains.c ---- */
 
@@ -70,30 +70,30 @@ void server_stop(struct server *server);
 /* ---- collect.c ---- */
 
 /* Closes the spans of those of a process's threads that have died. */
-void reap_process(struct regions *regions, const struct ledger_process *process);
+void reap_process(struct regions *regions, const struct shm_process *process);
 
 /* ---- values.c ---- */
 
-/* One section of the ledger on its way into a result. */
-struct harvest {
+/* One section of the shared memory on its way into a result. */
+struct region_reader {
 	const struct regions *regions;
 	const struct collected_group *group;
-	const struct ledger_section *entry;
-	const struct ledger_record **records; /* those in use, sorted by process and thread */
-	uint32_t record_count;
+	const struct shm_section *entry;
+	const struct thread_totals **totals; /* those in use, sorted by process and thread */
+	uint32_t totals_count;
 	struct section section;
 };
 
-/* Whether a span of the record is, or was left, open. */
-static inline bool record_unfinished(const struct ledger_record *record)
+/* Whether a span of the totals is, or was left, open. */
+static inline bool thread_totals_unfinished(const struct thread_totals *totals)
 {
-	return load_relaxed(record->since) || load_relaxed(record->abandoned);
+	return load_relaxed(totals->since) || load_relaxed(totals->abandoned);
 }
 
-/* The index after the last record of the thread whose first is given. */
-uint32_t harvest_next_thread(const struct harvest *harvest, uint32_t first);
+/* The index after the last totals of the thread whose first is given. */
+uint32_t region_reader_next_thread(const struct region_reader *reader, uint32_t first);
 
 /* Fills in the section's readings. Fails with -ENOMEM. */
-int harvest_readings(struct harvest *harvest);
+int region_reader_fill(struct region_reader *reader);
 
 #endif

@@ -33,7 +33,7 @@ static bool is_polled(const struct counter *counter)
 }
 
 /* Takes over what opening a counter has shown. */
-static void adopt_state(struct collected_group *group, struct ledger_shared *shared,
+static void adopt_state(struct collected_group *group, struct shm_shared_counter *shared,
 			const struct open_counter *open)
 {
 	struct counter *counter = &group->counters[shared->counter];
@@ -47,10 +47,10 @@ static void adopt_state(struct collected_group *group, struct ledger_shared *sha
 /* A counter that markers read through its descriptor has a set of its own. */
 static int open_descriptor(struct regions *regions, struct collected_group *group, uint32_t index)
 {
-	struct ledger_shared *shared = ledger_shared(regions->ledger, group->entry, index);
+	struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, index);
 	struct counter *counter = &group->counters[shared->counter];
 	const struct open_counter *open;
-	struct ledger_sample sample;
+	struct domain_sample sample;
 	struct cpumask common;
 	const int err = counter_set_open(regions->host, counter, 1, NULL, &for_markers,
 					 &group->singles[index]);
@@ -62,7 +62,7 @@ static int open_descriptor(struct regions *regions, struct collected_group *grou
 	if (!open->backend)
 		return 0;
 	/* A counter that is busy now may find room later. */
-	if (ledger_sample(shared, open->fd, &sample) == -EIO) {
+	if (shm_sample(shared, open->fd, &sample) == -EIO) {
 		counter->status = backend_refusal(open->backend, counter, EIO, &counter->notes);
 		shared->backend = SHM_BACKEND_NONE;
 	}
@@ -83,7 +83,7 @@ static int open_descriptor(struct regions *regions, struct collected_group *grou
 
 int domains_descriptor(const struct regions *regions, struct collected_group *group, uint32_t index)
 {
-	const struct ledger_shared *shared = ledger_shared(regions->ledger, group->entry, index);
+	const struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, index);
 	/* This runs on the server's thread, which must leave the session's message alone. */
 	struct host host = { .sysfs = regions->host->sysfs, .backend = regions->host->backend };
 
@@ -98,7 +98,7 @@ int domains_descriptor(const struct regions *regions, struct collected_group *gr
 
 static int open_account(struct regions *regions, struct collected_group *group)
 {
-	struct ledger_group *entry = group->entry;
+	struct shm_group *entry = group->entry;
 	const struct backend_set *part;
 	const int err = counter_set_open(regions->host, group->counters, group->counter_count,
 					 is_held_in_module, &for_markers, &group->account);
@@ -112,7 +112,7 @@ static int open_account(struct regions *regions, struct collected_group *group)
 		entry->earning_count = module_set_earning_count(part);
 	}
 	for (uint32_t i = 0; i < entry->shared_count; i++) {
-		struct ledger_shared *shared = ledger_shared(regions->ledger, entry, i);
+		struct shm_shared_counter *shared = shm_shared(regions->shm, entry, i);
 		const struct open_counter *open = counter_set_at(group->account, shared->counter);
 
 		if (!open)
@@ -127,14 +127,14 @@ static int open_account(struct regions *regions, struct collected_group *group)
 	return 0;
 }
 
-static void mark_sampled(const struct ledger *ledger, struct ledger_group *entry)
+static void mark_sampled(const struct marker_shm *shm, struct shm_group *entry)
 {
-	struct ledger_domain *domains = ledger_at(ledger, entry->domains);
+	struct shm_domain *domains = shm_at(shm, entry->domains);
 
 	for (uint32_t i = 0; i < entry->domain_count; i++) {
 		for (uint32_t j = 0; j < domains[i].shared_count; j++)
-			domains[i].sampled |= read_by_markers(
-				ledger_shared(ledger, entry, domains[i].first_shared + j));
+			domains[i].sampled |= shm_read_by_markers(
+				shm_shared(shm, entry, domains[i].first_shared + j));
 		entry->sampled |= domains[i].sampled;
 	}
 }
@@ -159,7 +159,7 @@ int domains_open(struct regions *regions, struct collected_group *group)
 		return err;
 	counter_set_read(group->polled, group->deltas);
 	for (uint32_t i = 0; !err && i < count; i++) {
-		struct ledger_shared *shared = ledger_shared(regions->ledger, group->entry, i);
+		struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, i);
 		const struct counter *counter = &group->counters[shared->counter];
 
 		if (is_polled(counter))
@@ -169,7 +169,7 @@ int domains_open(struct regions *regions, struct collected_group *group)
 	}
 	if (!err)
 		err = open_account(regions, group);
-	mark_sampled(regions->ledger, group->entry);
+	mark_sampled(regions->shm, group->entry);
 	return err;
 }
 
@@ -211,13 +211,13 @@ int regions_try(const struct regions *regions, uint32_t index, struct delta *sta
 	counter_set_states(group->account, states);
 	/* Opened again, a counter that the collector holds would compete with itself. */
 	for (uint32_t i = 0; i < group->entry->shared_count; i++) {
-		struct ledger_shared *shared = ledger_shared(regions->ledger, group->entry, i);
+		struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, i);
 		struct delta *state = &states[shared->counter];
 		const int fd = load_acquire(group->fds[i]);
-		struct ledger_sample sample;
+		struct domain_sample sample;
 
 		if (shared->backend == SHM_BACKEND_PERF && fd >= 0 &&
-		    ledger_sample(shared, fd, &sample) == -EBUSY)
+		    shm_sample(shared, fd, &sample) == -EBUSY)
 			state->status = backend_refusal(&perf_backend,
 							&group->counters[shared->counter], EBUSY,
 							&state->notes);
@@ -241,19 +241,19 @@ uint64_t domains_poll(struct regions *regions, const struct collected_group *gro
 	counter_set_read(group->account, group->deltas);
 	counter_set_read(group->polled, group->deltas);
 	for (uint32_t i = 0; i < group->entry->shared_count; i++) {
-		struct ledger_shared *shared = ledger_shared(regions->ledger, group->entry, i);
+		struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, i);
 		const struct delta *delta = &group->deltas[shared->counter];
 		const int fd = load_acquire(group->fds[i]);
 		uint64_t period_ns = UINT64_MAX;
-		struct ledger_sample sample;
+		struct domain_sample sample;
 
 		if (shared->backend == SHM_BACKEND_POLLED) {
 			add_atomic(shared->state.total, delta->count.value);
 			if (delta->status != PMCTL_STATUS_OK)
 				add_atomic(shared->state.stalls, 1);
 			period_ns = POLLED_PERIOD_NS;
-		} else if (read_by_markers(shared) && fd >= 0) {
-			ledger_sample(shared, fd, &sample);
+		} else if (shm_read_by_markers(shared) && fd >= 0) {
+			shm_sample(shared, fd, &sample);
 		}
 		if (shared->backend == SHM_BACKEND_POWERCAP)
 			period_ns = powercap_period_ns(shared->range) / 2;

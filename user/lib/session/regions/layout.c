@@ -6,29 +6,29 @@
 
 #include "lib/session/regions/collector.h"
 
-struct layout {
-	struct ledger *ledger;
+struct shm_layout {
+	struct marker_shm *shm;
 	const struct topology *topology;
 	struct collected_group *group;
-	struct ledger_domain *domains;
+	struct shm_domain *domains;
 	struct cpumask *domain_cpus;
 	uint32_t domain_count;
 };
 
-char *layout_string(struct ledger *ledger, const char *text)
+char *layout_string(struct marker_shm *shm, const char *text)
 {
 	const size_t size = strlen(text) + 1;
-	char *copy = ledger_alloc(ledger, size);
+	char *copy = shm_alloc(shm, size);
 
 	return copy ? memcpy(copy, text, size) : NULL;
 }
 
-static void *add_table(struct ledger *ledger, uint32_t *offset, size_t count, size_t size)
+static void *add_table(struct marker_shm *shm, uint32_t *offset, size_t count, size_t size)
 {
-	void *table = ledger_alloc(ledger, count * size);
+	void *table = shm_alloc(shm, count * size);
 
 	if (table)
-		*offset = ledger_offset(ledger, table);
+		*offset = shm_offset(shm, table);
 	return table;
 }
 
@@ -51,11 +51,11 @@ static int copy_plan(const struct session_setup *setup, uint32_t index,
 	return 0;
 }
 
-static int add_scales(const struct layout *layout)
+static int add_scales(const struct shm_layout *layout)
 {
 	const struct group *group = layout->group->group;
-	struct ledger_group *entry = layout->group->entry;
-	double *scales = add_table(layout->ledger, &entry->scales, group->event_count,
+	struct shm_group *entry = layout->group->entry;
+	double *scales = add_table(layout->shm, &entry->scales, group->event_count,
 				   sizeof(*scales));
 
 	if (!scales)
@@ -88,16 +88,16 @@ static struct shm_counter shm_counter_of(const struct counter *counter)
 }
 
 /* Hardware counters come first, since a software one can join their group but should not lead. */
-static int add_tasks(const struct layout *layout)
+static int add_tasks(const struct shm_layout *layout)
 {
 	struct collected_group *group = layout->group;
-	struct ledger_group *entry = group->entry;
+	struct shm_group *entry = group->entry;
 	struct shm_counter *tasks;
 	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < group->counter_count; i++)
 		count += counter_follows_task(&group->counters[i]);
-	tasks = add_table(layout->ledger, &entry->tasks, count, sizeof(*tasks));
+	tasks = add_table(layout->shm, &entry->tasks, count, sizeof(*tasks));
 	group->task_counters = calloc(count + 1, sizeof(*group->task_counters));
 	if (!tasks || !group->task_counters)
 		return -ENOMEM;
@@ -111,16 +111,16 @@ static int add_tasks(const struct layout *layout)
 				continue;
 			group->task_counters[entry->task_count] = i;
 			tasks[entry->task_count] = shm_counter_of(counter);
-			entry->viewed |= is_view(&tasks[entry->task_count++]);
+			entry->viewed |= shm_counter_is_view(&tasks[entry->task_count++]);
 		}
 	}
-	if (count > layout->ledger->max_task_count)
-		layout->ledger->max_task_count = count;
+	if (count > layout->shm->max_task_count)
+		layout->shm->max_task_count = count;
 	return 0;
 }
 
-static struct ledger_domain *note_domain(struct layout *layout, enum pmctl_scope scope, int32_t id,
-					 const struct cpumask *cpus)
+static struct shm_domain *note_domain(struct shm_layout *layout, enum pmctl_scope scope, int32_t id,
+				      const struct cpumask *cpus)
 {
 	uint32_t i = 0;
 
@@ -128,13 +128,13 @@ static struct ledger_domain *note_domain(struct layout *layout, enum pmctl_scope
 	       (layout->domains[i].scope != scope || layout->domains[i].id != id))
 		i++;
 	if (i == layout->domain_count)
-		layout->domains[layout->domain_count++] = (struct ledger_domain){ .scope = scope,
-										  .id = id };
+		layout->domains[layout->domain_count++] = (struct shm_domain){ .scope = scope,
+									       .id = id };
 	cpumask_or(&layout->domain_cpus[i], &layout->domain_cpus[i], cpus);
 	return &layout->domains[i];
 }
 
-static void find_domains(struct layout *layout)
+static void find_domains(struct shm_layout *layout)
 {
 	const struct collected_group *group = layout->group;
 
@@ -159,14 +159,14 @@ static void find_domains(struct layout *layout)
 	}
 }
 
-static int add_domains(const struct layout *layout)
+static int add_domains(const struct shm_layout *layout)
 {
 	const struct collected_group *group = layout->group;
-	struct ledger_group *entry = group->entry;
-	struct ledger_domain *domains = add_table(layout->ledger, &entry->domains,
-						  layout->domain_count, sizeof(*domains));
-	struct ledger_shared *shared = add_table(layout->ledger, &entry->shared,
-						 entry->shared_count, sizeof(*shared));
+	struct shm_group *entry = group->entry;
+	struct shm_domain *domains = add_table(layout->shm, &entry->domains, layout->domain_count,
+					       sizeof(*domains));
+	struct shm_shared_counter *shared = add_table(layout->shm, &entry->shared,
+						      entry->shared_count, sizeof(*shared));
 	uint32_t next = 0;
 
 	if (!domains || !shared)
@@ -181,73 +181,74 @@ static int add_domains(const struct layout *layout)
 			if (!counter_is_shared(counter) || counter->scope != domains[i].scope ||
 			    counter->id != domains[i].id)
 				continue;
-			shared[next] = (struct ledger_shared){
+			shared[next] = (struct shm_shared_counter){
 				.event = counter->event,
 				.counter = j,
 				.rotates = counter->attr.flags & COUNTER_ROTATE,
 				.range = counter->attr.encoding.range,
 			};
-			ledger_mutex_init(&shared[next++].lock);
+			shm_mutex_init(&shared[next++].lock);
 		}
 	}
 	return 0;
 }
 
-static size_t place_size(const struct ledger_place *place)
+static size_t cpu_domains_size(const struct cpu_domains *around)
 {
-	return sizeof(*place) + place->count * sizeof(*place->domains);
+	return sizeof(*around) + around->count * sizeof(*around->domains);
 }
 
-/* Sets places[cpu] to an earlier CPU's place if that is the same, and else to a new one. */
-static int add_place(const struct layout *layout, uint32_t *places, uint32_t cpu,
-		     struct ledger_place *draft)
+/* Gives a CPU the entry of an earlier one that has the same domains, or else a new one. */
+static int add_cpu_domains(const struct shm_layout *layout, uint32_t *cpu_domains, uint32_t cpu,
+			   struct cpu_domains *draft)
 {
-	void *place;
+	void *around;
 
 	draft->count = 0;
 	for (uint32_t i = 0; i < layout->domain_count; i++)
 		if (cpumask_has(&layout->domain_cpus[i], (int32_t)cpu))
 			draft->domains[draft->count++] = i;
 	for (uint32_t other = cpu; other--;) {
-		const struct ledger_place *known = ledger_at(layout->ledger, places[other]);
+		const struct cpu_domains *known = shm_at(layout->shm, cpu_domains[other]);
 
-		if (known->count == draft->count && !memcmp(known, draft, place_size(draft))) {
-			places[cpu] = places[other];
+		if (known->count == draft->count &&
+		    !memcmp(known, draft, cpu_domains_size(draft))) {
+			cpu_domains[cpu] = cpu_domains[other];
 			return 0;
 		}
 	}
-	place = add_table(layout->ledger, &places[cpu], 1, place_size(draft));
-	if (!place)
+	around = add_table(layout->shm, &cpu_domains[cpu], 1, cpu_domains_size(draft));
+	if (!around)
 		return -ENOMEM;
-	memcpy(place, draft, place_size(draft));
+	memcpy(around, draft, cpu_domains_size(draft));
 	return 0;
 }
 
-static int add_places(const struct layout *layout)
+static int add_every_cpu(const struct shm_layout *layout)
 {
-	const uint32_t count = layout->ledger->cpu_limit + 1;
-	uint32_t *places = add_table(layout->ledger, &layout->group->entry->places, count,
-				     sizeof(*places));
-	struct ledger_place *draft =
+	const uint32_t count = layout->shm->cpu_limit + 1;
+	uint32_t *cpu_domains = add_table(layout->shm, &layout->group->entry->cpu_domains, count,
+					  sizeof(*cpu_domains));
+	struct cpu_domains *draft =
 		malloc(sizeof(*draft) + layout->domain_count * sizeof(*draft->domains));
-	int err = places && draft ? 0 : -ENOMEM;
+	int err = cpu_domains && draft ? 0 : -ENOMEM;
 
 	for (uint32_t cpu = 0; !err && cpu < count; cpu++)
-		err = add_place(layout, places, cpu, draft);
+		err = add_cpu_domains(layout, cpu_domains, cpu, draft);
 	free(draft);
 	return err;
 }
 
-static int add_tables(struct layout *layout)
+static int add_tables(struct shm_layout *layout)
 {
-	const char *name = layout_string(layout->ledger, layout->group->group->name);
+	const char *name = layout_string(layout->shm, layout->group->group->name);
 
 	if (!name || !layout->domains || !layout->domain_cpus || add_scales(layout) ||
 	    add_tasks(layout))
 		return -ENOMEM;
-	layout->group->entry->name = ledger_offset(layout->ledger, name);
+	layout->group->entry->name = shm_offset(layout->shm, name);
 	find_domains(layout);
-	return add_domains(layout) || add_places(layout) ? -ENOMEM : 0;
+	return add_domains(layout) || add_every_cpu(layout) ? -ENOMEM : 0;
 }
 
 int layout_group(struct regions *regions, uint32_t index)
@@ -255,8 +256,8 @@ int layout_group(struct regions *regions, uint32_t index)
 	struct collected_group *group = &regions->groups[index];
 	const uint32_t most = regions->setup->plans[index].count + 1 +
 			      topology_domain_count(regions->topology, PMCTL_SCOPE_CMG);
-	struct layout layout = {
-		.ledger = regions->ledger,
+	struct shm_layout layout = {
+		.shm = regions->shm,
 		.topology = regions->topology,
 		.group = group,
 		.domains = calloc(most, sizeof(*layout.domains)),
@@ -265,7 +266,7 @@ int layout_group(struct regions *regions, uint32_t index)
 	int err;
 
 	group->group = regions->setup->groups[index];
-	group->entry = ledger_group(regions->ledger, index);
+	group->entry = shm_group(regions->shm, index);
 	err = copy_plan(regions->setup, index, group);
 	if (!err)
 		err = add_tables(&layout);

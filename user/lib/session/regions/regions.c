@@ -10,10 +10,10 @@
 
 #include "lib/session/regions/collector.h"
 
-/* The ledger is a sparse file, which counts against the limit on file sizes. */
+/* The shared memory is a sparse file, which counts against the limit on file sizes. */
 static size_t choose_size(void)
 {
-	size_t size = ledger_size_within_limits(LEDGER_SIZE);
+	size_t size = shm_size_within_limits(SHM_SIZE);
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_FSIZE, &limit))
@@ -23,41 +23,41 @@ static size_t choose_size(void)
 	return size;
 }
 
-static int make_ledger(struct regions *regions)
+static int make_shm(struct regions *regions)
 {
 	const size_t size = choose_size();
 	void *mapping;
 
-	if (size < LEDGER_MIN_SIZE / 4)
+	if (size < SHM_MIN_SIZE / 4)
 		return -EFBIG;
-	regions->ledger_fd = memfd_create("pmctl-regions", MFD_CLOEXEC);
-	if (regions->ledger_fd < 0 || ftruncate(regions->ledger_fd, (off_t)size))
+	regions->shm_fd = memfd_create("pmctl-regions", MFD_CLOEXEC);
+	if (regions->shm_fd < 0 || ftruncate(regions->shm_fd, (off_t)size))
 		return -errno;
-	mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, regions->ledger_fd, 0);
+	mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, regions->shm_fd, 0);
 	if (mapping == MAP_FAILED)
 		return -errno;
 	madvise(mapping, size, MADV_DONTDUMP);
-	regions->ledger = mapping;
-	regions->ledger_size = size;
-	ledger_init(regions->ledger, (uint32_t)size);
+	regions->shm = mapping;
+	regions->shm_size = size;
+	shm_init(regions->shm, (uint32_t)size);
 	return 0;
 }
 
 static int write_plans(struct regions *regions)
 {
 	const uint32_t count = regions->setup->group_count;
-	struct ledger *ledger = regions->ledger;
-	const char *share_key = layout_string(ledger, regions->setup->origin.share_key);
-	const struct ledger_group *groups = ledger_alloc_lines(ledger, count * sizeof(*groups));
+	struct marker_shm *shm = regions->shm;
+	const char *share_key = layout_string(shm, regions->setup->origin.share_key);
+	const struct shm_group *groups = shm_alloc_lines(shm, count * sizeof(*groups));
 	int err = 0;
 
 	regions->groups = calloc(count, sizeof(*regions->groups));
 	if (!share_key || !groups || !regions->groups)
 		return -ENOMEM;
-	ledger->share_key = ledger_offset(ledger, share_key);
-	ledger->groups = ledger_offset(ledger, groups);
-	ledger->group_count = count;
-	ledger->cpu_limit = regions->topology->cpu_limit;
+	shm->share_key = shm_offset(shm, share_key);
+	shm->groups = shm_offset(shm, groups);
+	shm->group_count = count;
+	shm->cpu_limit = regions->topology->cpu_limit;
 	for (uint32_t i = 0; !err && i < count; i++) {
 		err = layout_group(regions, i);
 		if (!err)
@@ -68,9 +68,9 @@ static int write_plans(struct regions *regions)
 
 static int start(struct regions *regions)
 {
-	int err = make_ledger(regions);
+	int err = make_shm(regions);
 
-	if (!regions->ledger)
+	if (!regions->shm)
 		return err;
 	err = write_plans(regions);
 	if (err)
@@ -91,7 +91,7 @@ int regions_start(const struct session_setup *setup, struct regions **regions)
 		.host = host,
 		.setup = setup,
 		.topology = setup->request.topology,
-		.ledger_fd = -1,
+		.shm_fd = -1,
 	};
 	pthread_mutex_init(&(*regions)->reaping, NULL);
 	err = start(*regions);
@@ -113,10 +113,10 @@ void regions_free(struct regions *regions)
 		free(regions->groups[i].counters);
 		free(regions->groups[i].task_counters);
 	}
-	if (regions->ledger)
-		munmap(regions->ledger, regions->ledger_size);
-	if (regions->ledger_fd >= 0)
-		close(regions->ledger_fd);
+	if (regions->shm)
+		munmap(regions->shm, regions->shm_size);
+	if (regions->shm_fd >= 0)
+		close(regions->shm_fd);
 	pthread_mutex_destroy(&regions->reaping);
 	free(regions->groups);
 	free(regions);

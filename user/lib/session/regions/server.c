@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Answers the requests of counter/channel.h, and notices when a measured process is gone. */
+/* Answers the requests of shm/channel.h, and notices when a measured process is gone. */
 #include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -13,6 +13,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/heap.h"
 #include "shm/channel.h"
 #include "lib/session/regions/collector.h"
 
@@ -33,27 +34,27 @@ struct server {
 	struct pollfd *fds;
 	uint32_t *processes; /* by entry of fds: the process that it watches, or 0 */
 	uint32_t count;
-	uint32_t capacity;
 };
 
 static int add_fd(struct server *server, int fd)
 {
-	if (server->count == server->capacity) {
-		const uint32_t capacity = server->capacity * 2 + 8;
-		struct pollfd *fds = reallocarray(server->fds, capacity, sizeof(*fds));
-		uint32_t *processes = reallocarray(server->processes, capacity, sizeof(*processes));
+	struct pollfd *fds = array_grow(server->fds, server->count, sizeof(*fds));
+	uint32_t *processes;
 
-		server->fds = fds ? fds : server->fds;
-		server->processes = processes ? processes : server->processes;
-		if (!fds || !processes) {
-			close(fd);
-			return -ENOMEM;
-		}
-		server->capacity = capacity;
-	}
-	server->fds[server->count] = (struct pollfd){ .fd = fd, .events = POLLIN };
-	server->processes[server->count++] = 0;
+	if (!fds)
+		goto no_memory;
+	server->fds = fds;
+	processes = array_grow(server->processes, server->count, sizeof(*processes));
+	if (!processes)
+		goto no_memory;
+	server->processes = processes;
+	fds[server->count] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	processes[server->count++] = 0;
 	return 0;
+
+no_memory:
+	close(fd);
+	return -ENOMEM;
 }
 
 static void accept_connection(struct server *server)
@@ -100,7 +101,8 @@ static void send_snapshot(struct regions *regions, int connection)
 		close(fd);
 }
 
-static void send_counter(struct regions *regions, int connection, const struct request *request)
+static void send_counter(struct regions *regions, int connection,
+			 const struct channel_request *request)
 {
 	int fd = -1;
 
@@ -115,21 +117,21 @@ static bool may_watch(const struct server *server, int connection, uint32_t proc
 {
 	struct rlimit limit;
 
-	return process < server->regions->ledger_size && !getrlimit(RLIMIT_NOFILE, &limit) &&
+	return process < server->regions->shm_size && !getrlimit(RLIMIT_NOFILE, &limit) &&
 	       (rlim_t)connection < limit.rlim_cur / 2;
 }
 
-static void answer(struct server *server, uint32_t index, const struct request *request)
+static void answer(struct server *server, uint32_t index, const struct channel_request *request)
 {
 	struct regions *regions = server->regions;
 	const int connection = server->fds[index].fd;
 
-	if (request->format != LEDGER_FORMAT) {
-		add_atomic(regions->strangers, 1);
+	if (request->format != SHM_FORMAT) {
+		add_atomic(regions->version_mismatches, 1);
 		channel_answer(connection, -EPROTO, -1);
-	} else if (request->kind == REQUEST_LEDGER) {
+	} else if (request->kind == REQUEST_SHM) {
 		add_atomic(regions->callers, 1);
-		channel_answer(connection, 0, regions->ledger_fd);
+		channel_answer(connection, 0, regions->shm_fd);
 	} else if (request->kind == REQUEST_WATCH &&
 		   may_watch(server, connection, request->process)) {
 		server->processes[index] = request->process;
@@ -145,7 +147,7 @@ static void answer(struct server *server, uint32_t index, const struct request *
 
 static void attend(struct server *server, uint32_t index)
 {
-	struct request request = { 0 };
+	struct channel_request request = { 0 };
 	const ssize_t length = recv(server->fds[index].fd, &request, sizeof(request), MSG_DONTWAIT);
 
 	if (length > 0)
@@ -154,7 +156,7 @@ static void attend(struct server *server, uint32_t index)
 		return;
 	if (server->processes[index])
 		reap_process(server->regions,
-			     ledger_at(server->regions->ledger, server->processes[index]));
+			     shm_at(server->regions->shm, server->processes[index]));
 	close(server->fds[index].fd);
 	server->count--;
 	server->fds[index] = server->fds[server->count];

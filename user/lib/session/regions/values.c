@@ -9,19 +9,19 @@
 #include "lib/session/regions/collector.h"
 
 /* A domain that a section's threads have entered. */
-struct entered {
+struct domain_state {
 	uint32_t index;
-	const struct ledger_domain *domain;
-	struct ledger_visit *visit; /* NULL if only the module saw a thread there */
-	bool used; /* by a record */
+	const struct shm_domain *domain;
+	struct domain_totals *domain_totals; /* NULL if only the module saw a thread there */
+	bool used; /* by the totals */
 	bool unfinished;
 	bool part_reset; /* some of its threads have reset the region, and others have not */
 	uint64_t inside_ns;
 };
 
-static int append(struct harvest *harvest, const struct reading *reading)
+static int append(struct region_reader *reader, const struct reading *reading)
 {
-	struct section *section = &harvest->section;
+	struct section *section = &reader->section;
 	struct reading *grown = array_grow(section->readings, section->reading_count,
 					   sizeof(*grown));
 
@@ -32,14 +32,14 @@ static int append(struct harvest *harvest, const struct reading *reading)
 	return 0;
 }
 
-static const struct shm_counter *task_counters(const struct harvest *harvest)
+static const struct shm_counter *task_counters(const struct region_reader *reader)
 {
-	return ledger_at(harvest->regions->ledger, harvest->group->entry->tasks);
+	return shm_at(reader->regions->shm, reader->group->entry->tasks);
 }
 
-static struct reading reading_for_task(const struct harvest *harvest, uint32_t task)
+static struct reading reading_for_task(const struct region_reader *reader, uint32_t task)
 {
-	return reading_for(&harvest->group->counters[harvest->group->task_counters[task]]);
+	return reading_for(&reader->group->counters[reader->group->task_counters[task]]);
 }
 
 /* A value that is incomplete is still a value; one that is absent stays so. */
@@ -49,36 +49,36 @@ static void mark(struct reading *reading, enum pmctl_status status, note_set not
 		reading_degrade(reading, status, notes);
 }
 
-/* The sum of some records of one thread, not yet judged by its times. */
-static struct reading task_reading(const struct harvest *harvest, uint32_t task,
-				   const struct ledger_record *const *records, uint32_t count)
+/* The sum of some totals of one thread, not yet judged by its times. */
+static struct reading task_reading(const struct region_reader *reader, uint32_t task,
+				   const struct thread_totals *const *totals, uint32_t count)
 {
-	struct reading reading = reading_for_task(harvest, task);
+	struct reading reading = reading_for_task(reader, task);
 	enum pmctl_status loss = PMCTL_STATUS_NOT_COUNTED;
 	uint64_t calls = 0, lost = 0, ticks = 0, abandoned = 0;
 	bool unfinished = false;
 
-	reading.id = records[0]->tid;
-	reading.cpu = load_relaxed(records[0]->cpu);
+	reading.id = totals[0]->tid;
+	reading.cpu = load_relaxed(totals[0]->cpu);
 	for (uint32_t i = 0; i < count; i++) {
-		const struct record_tally *tally = &records[i]->tallies[task];
+		const struct thread_accum *accum = &totals[i]->accums[task];
 
-		count_add(&reading.count, &tally->count);
-		reading.notes |= tally->notes;
-		loss = status_worst(loss, tally->status);
-		lost += tally->lost;
-		calls += load_relaxed(records[i]->calls);
-		ticks += load_relaxed(records[i]->ticks);
-		abandoned += load_relaxed(records[i]->abandoned_ticks);
-		unfinished |= record_unfinished(records[i]);
-		if (reading.cpu < 0 || reading.cpu != load_relaxed(records[i]->cpu))
+		count_add(&reading.count, &accum->count);
+		reading.notes |= accum->notes;
+		loss = status_worst(loss, accum->status);
+		lost += accum->lost;
+		calls += load_relaxed(totals[i]->calls);
+		ticks += load_relaxed(totals[i]->ticks);
+		abandoned += load_relaxed(totals[i]->abandoned_ticks);
+		unfinished |= thread_totals_unfinished(totals[i]);
+		if (reading.cpu < 0 || reading.cpu != load_relaxed(totals[i]->cpu))
 			reading.cpu = -1;
 	}
 	/* With no finished span the open one gives the time, and 0 stands for the section's. */
 	if (calls)
-		reading.time_ns = ticks ? ledger_ns(harvest->regions->ledger, ticks) : 1;
+		reading.time_ns = ticks ? shm_ns(reader->regions->shm, ticks) : 1;
 	else
-		reading.time_ns = ledger_ns(harvest->regions->ledger, abandoned);
+		reading.time_ns = shm_ns(reader->regions->shm, abandoned);
 	if (lost)
 		reading_degrade(&reading, lost < calls ? PMCTL_STATUS_PARTIAL : loss, 0);
 	if (unfinished)
@@ -86,25 +86,25 @@ static struct reading task_reading(const struct harvest *harvest, uint32_t task,
 	return reading;
 }
 
-static int add_thread(struct harvest *harvest, uint32_t event, uint32_t first, uint32_t end)
+static int add_thread(struct region_reader *reader, uint32_t event, uint32_t first, uint32_t end)
 {
-	const struct shm_counter *tasks = task_counters(harvest);
-	const bool hybrid = harvest->group->group->events[event].event.instance_count > 1;
-	struct section *section = &harvest->section;
+	const struct shm_counter *tasks = task_counters(reader);
+	const bool hybrid = reader->group->group->events[event].event.instance_count > 1;
+	struct section *section = &reader->section;
 	const uint32_t start = section->reading_count;
 	struct count whole = { 0 };
 	bool rotates = false;
 
-	for (uint32_t i = 0; i < harvest->group->entry->task_count; i++) {
+	for (uint32_t i = 0; i < reader->group->entry->task_count; i++) {
 		struct reading reading;
 
-		if (tasks[i].event != event || is_view(&tasks[i]))
+		if (tasks[i].event != event || shm_counter_is_view(&tasks[i]))
 			continue;
-		reading = task_reading(harvest, i, &harvest->records[first], end - first);
+		reading = task_reading(reader, i, &reader->totals[first], end - first);
 		reading.part = hybrid ? (int32_t)tasks[i].instance : -1;
 		rotates |= !!(tasks[i].flags & COUNTER_ROTATE);
 		count_add_part(&whole, &reading.count);
-		if (append(harvest, &reading))
+		if (append(reader, &reading))
 			return -ENOMEM;
 	}
 	if (hybrid && count_parts_complete(&whole))
@@ -117,22 +117,22 @@ static int add_thread(struct harvest *harvest, uint32_t event, uint32_t first, u
 	return 0;
 }
 
-static struct reading view_reading(const struct harvest *harvest, const struct entered *entered,
-				   uint32_t task)
+static struct reading view_reading(const struct region_reader *reader,
+				   const struct domain_state *state, uint32_t task)
 {
-	const struct regions *regions = harvest->regions;
-	const struct ledger_record *best = ledger_best_view(regions->ledger, harvest->entry,
-							    entered->index, task);
-	struct reading reading = reading_for_task(harvest, task);
+	const struct regions *regions = reader->regions;
+	const struct thread_totals *best = shm_best_view(regions->shm, reader->entry, state->index,
+							 task);
+	struct reading reading = reading_for_task(reader, task);
 	struct cpumask cpus;
 
 	if (best)
-		reading = task_reading(harvest, task, &best, 1);
-	topology_domain_cpus(regions->topology, reading.scope, entered->domain->id, &cpus);
-	reading.id = entered->domain->id;
+		reading = task_reading(reader, task, &best, 1);
+	topology_domain_cpus(regions->topology, reading.scope, state->domain->id, &cpus);
+	reading.id = state->domain->id;
 	reading.cpu = cpumask_first(&cpus);
-	reading.time_ns = entered->inside_ns;
-	reading_judge_view(&reading, entered->inside_ns);
+	reading.time_ns = state->inside_ns;
+	reading_judge_view(&reading, state->inside_ns);
 	if (best && load_relaxed(best->roamed))
 		mark(&reading, PMCTL_STATUS_ESTIMATED, NOTE(MOVED));
 	cpumask_and_not(&cpus, &cpus, &regions->topology->assistant);
@@ -142,7 +142,7 @@ static struct reading view_reading(const struct harvest *harvest, const struct e
 }
 
 static void take_earning(struct reading *reading, const struct pmctl_ioc_earning *earning,
-			 const struct visit_tally *base)
+			 const struct domain_accum *base)
 {
 	const struct count share = count_from_tally(&earning->share);
 	const struct count view = count_from_tally(&earning->view);
@@ -162,82 +162,83 @@ static void take_earning(struct reading *reading, const struct pmctl_ioc_earning
 }
 
 static void take_samples(struct reading *reading, const struct counter *counter,
-			 enum shm_backend backend, const struct visit_tally *tally,
+			 enum shm_backend backend, const struct domain_accum *accum,
 			 uint64_t inside_ns)
 {
-	const note_set lapse_cause = backend == SHM_BACKEND_POWERCAP ? NOTE(WRAP) : NOTE(GAP);
+	const note_set gap_cause = backend == SHM_BACKEND_POWERCAP ? NOTE(WRAP) : NOTE(GAP);
 	note_set notes = NOTE(READ_FAILED);
 	enum pmctl_status loss = PMCTL_STATUS_NOT_COUNTED;
 
-	reading->count = tally->total.count;
-	if (tally->error == -EBUSY) {
+	reading->count = accum->total.count;
+	if (accum->error == -EBUSY) {
 		notes = 0;
-		loss = backend_refusal(&perf_backend, counter, tally->error, &notes);
-	} else if (tally->error == -ERANGE) {
+		loss = backend_refusal(&perf_backend, counter, accum->error, &notes);
+	} else if (accum->error == -ERANGE) {
 		notes = NOTE(BACKWARDS);
 	}
-	if (tally->error || !tally->counted)
-		reading_degrade(reading, tally->counted ? PMCTL_STATUS_PARTIAL : loss, notes);
-	if (tally->total.lapses)
-		mark(reading, PMCTL_STATUS_PARTIAL, lapse_cause);
+	if (accum->error || !accum->counted)
+		reading_degrade(reading, accum->counted ? PMCTL_STATUS_PARTIAL : loss, notes);
+	if (accum->total.gaps)
+		mark(reading, PMCTL_STATUS_PARTIAL, gap_cause);
 	if (backend == SHM_BACKEND_POLLED)
 		mark(reading, PMCTL_STATUS_ESTIMATED, NOTE(SAMPLED));
-	if (backend == SHM_BACKEND_PERF && !tally->error &&
+	if (backend == SHM_BACKEND_PERF && !accum->error &&
 	    perf_clock_stopped(reading->count.enabled, inside_ns)) {
 		reading->count.enabled = inside_ns;
 		reading->notes |= NOTE(OFFLINE);
 	}
 }
 
-static struct reading shared_reading(const struct harvest *harvest, const struct entered *entered,
-				     uint32_t position, const struct pmctl_ioc_earning *earnings)
+static struct reading shared_reading(const struct region_reader *reader,
+				     const struct domain_state *state, uint32_t position,
+				     const struct pmctl_ioc_earning *earnings)
 {
-	const struct collected_group *group = harvest->group;
-	const uint32_t index = entered->domain->first_shared + position;
-	struct ledger_shared *shared = ledger_shared(harvest->regions->ledger, group->entry, index);
+	const struct collected_group *group = reader->group;
+	const uint32_t index = state->domain->first_shared + position;
+	struct shm_shared_counter *shared = shm_shared(reader->regions->shm, group->entry, index);
 	const struct counter *counter = &group->counters[shared->counter];
-	const uint64_t missed = load_relaxed(harvest->entry->shared_notes);
+	const uint64_t missed = load_relaxed(reader->entry->shared_notes);
 	struct reading reading = reading_for(counter);
-	struct visit_tally tally = { 0 };
+	struct domain_accum accum = { 0 };
 
-	reading.time_ns = entered->inside_ns;
+	reading.time_ns = state->inside_ns;
 	if (shared->backend == SHM_BACKEND_NONE)
 		return reading;
-	if (entered->visit)
-		tally = ledger_visit_tally(entered->visit, position, shared,
+	if (state->domain_totals)
+		accum = domain_totals_read(state->domain_totals, position, shared,
 					   load_acquire(group->fds[index]));
 	if (shared->backend != SHM_BACKEND_MODULE)
-		take_samples(&reading, counter, shared->backend, &tally, entered->inside_ns);
+		take_samples(&reading, counter, shared->backend, &accum, state->inside_ns);
 	else if (earnings)
-		take_earning(&reading, &earnings[shared->earning], &tally);
+		take_earning(&reading, &earnings[shared->earning], &accum);
 	else
 		reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED,
 				missed ? missed : NOTE(READ_FAILED));
 	reading_judge(&reading, shared->rotates);
 	if (shared->backend == SHM_BACKEND_MODULE && missed)
 		mark(&reading, PMCTL_STATUS_PARTIAL, missed);
-	if (entered->visit && load_relaxed(entered->visit->moved))
+	if (state->domain_totals && load_relaxed(state->domain_totals->moved))
 		mark(&reading, PMCTL_STATUS_ESTIMATED, NOTE(MOVED));
-	if (entered->part_reset || load_relaxed(harvest->entry->reset_out_of_step))
+	if (state->part_reset || load_relaxed(reader->entry->reset_out_of_step))
 		mark(&reading, PMCTL_STATUS_ESTIMATED, NOTE(PART_RESET));
 	return reading;
 }
 
 /* Boxes of one domain add up. */
-static int add_domain(struct harvest *harvest, uint32_t event, const struct entered *entered,
-		      const struct pmctl_ioc_earning *earnings)
+static int add_domain(struct region_reader *reader, uint32_t event,
+		      const struct domain_state *state, const struct pmctl_ioc_earning *earnings)
 {
-	const struct ledger_group *group = harvest->group->entry;
-	const struct ledger_domain *domain = entered->domain;
-	const struct shm_counter *tasks = task_counters(harvest);
+	const struct shm_group *group = reader->group->entry;
+	const struct shm_domain *domain = state->domain;
+	const struct shm_counter *tasks = task_counters(reader);
 	struct reading sum, box;
 	bool found = false;
 
 	for (uint32_t i = 0; i < domain->shared_count; i++) {
-		if (ledger_shared(harvest->regions->ledger, group, domain->first_shared + i)
-			    ->event != event)
+		if (shm_shared(reader->regions->shm, group, domain->first_shared + i)->event !=
+		    event)
 			continue;
-		box = shared_reading(harvest, entered, i, earnings);
+		box = shared_reading(reader, state, i, earnings);
 		if (found)
 			reading_add_box(&sum, &box);
 		else
@@ -245,28 +246,28 @@ static int add_domain(struct harvest *harvest, uint32_t event, const struct ente
 		found = true;
 	}
 	for (uint32_t i = 0; !found && domain->viewed && i < group->task_count; i++) {
-		found = tasks[i].event == event && is_view(&tasks[i]);
+		found = tasks[i].event == event && shm_counter_is_view(&tasks[i]);
 		if (found)
-			sum = view_reading(harvest, entered, i);
+			sum = view_reading(reader, state, i);
 	}
 	if (!found)
 		return 0;
 	/* The module keeps a domain's time by its own clock. */
-	if (sum.time_ns > harvest->section.time_ns)
-		sum.time_ns = harvest->section.time_ns;
-	if (entered->unfinished)
+	if (sum.time_ns > reader->section.time_ns)
+		sum.time_ns = reader->section.time_ns;
+	if (state->unfinished)
 		mark(&sum, PMCTL_STATUS_PARTIAL, NOTE(OPEN_REGION));
-	return append(harvest, &sum);
+	return append(reader, &sum);
 }
 
-/* A thread may move between choosing its record and the module's choosing its domain. */
-static bool earned_in(const struct harvest *harvest, const struct ledger_domain *domain,
+/* A thread may move between choosing its totals and the module's choosing its domain. */
+static bool earned_in(const struct region_reader *reader, const struct shm_domain *domain,
 		      const struct pmctl_ioc_earning *earnings)
 {
 	for (uint32_t i = 0; earnings && i < domain->shared_count; i++) {
-		const struct ledger_shared *shared = ledger_shared(harvest->regions->ledger,
-								   harvest->group->entry,
-								   domain->first_shared + i);
+		const struct shm_shared_counter *shared = shm_shared(reader->regions->shm,
+								     reader->group->entry,
+								     domain->first_shared + i);
 
 		if (shared->backend == SHM_BACKEND_MODULE &&
 		    (earnings[shared->earning].flags & PMCTL_IOC_EARNING_ENTERED))
@@ -275,40 +276,40 @@ static bool earned_in(const struct harvest *harvest, const struct ledger_domain 
 	return false;
 }
 
-static void survey_domains(const struct harvest *harvest, struct entered *domains,
+static void survey_domains(const struct region_reader *reader, struct domain_state *domains,
 			   const struct pmctl_ioc_earning *earnings)
 {
-	const struct ledger *ledger = harvest->regions->ledger;
-	const struct ledger_record *record;
+	const struct marker_shm *shm = reader->regions->shm;
+	const struct thread_totals *totals;
 
-	ledger_for_each(record, ledger, harvest->entry->records, next) {
-		const struct ledger_place *place = ledger_at(ledger, record->place);
+	shm_for_each(totals, shm, reader->entry->totals, next) {
+		const struct cpu_domains *around = shm_at(shm, totals->around);
 
-		for (uint32_t i = 0; i < place->count; i++) {
-			struct entered *entered = &domains[place->domains[i]];
+		for (uint32_t i = 0; i < around->count; i++) {
+			struct domain_state *state = &domains[around->domains[i]];
 
-			entered->used |= record_used(record);
-			entered->unfinished |= record_unfinished(record);
-			entered->part_reset |= load_relaxed(record->was_reset);
+			state->used |= thread_totals_used(totals);
+			state->unfinished |= thread_totals_unfinished(totals);
+			state->part_reset |= load_relaxed(totals->was_reset);
 		}
 	}
-	for (uint32_t i = 0; i < harvest->group->entry->domain_count; i++) {
-		struct entered *entered = &domains[i];
+	for (uint32_t i = 0; i < reader->group->entry->domain_count; i++) {
+		struct domain_state *state = &domains[i];
 
-		entered->index = i;
-		entered->domain = ledger_domain(ledger, harvest->group->entry, i);
-		entered->visit = ledger_visit(ledger, harvest->entry, i);
-		if (entered->used)
-			entered->inside_ns = ledger_inside_ns(ledger, harvest->entry, i);
-		else if (!entered->visit)
-			entered->used = earned_in(harvest, entered->domain, earnings);
+		state->index = i;
+		state->domain = shm_domain(shm, reader->group->entry, i);
+		state->domain_totals = shm_domain_totals(shm, reader->entry, i);
+		if (state->used)
+			state->inside_ns = shm_inside_ns(shm, reader->entry, i);
+		else if (!state->domain_totals)
+			state->used = earned_in(reader, state->domain, earnings);
 	}
 }
 
 /* Stands in for an event that has no counter, or none where the threads were. */
-static int add_absent(struct harvest *harvest, uint32_t event)
+static int add_absent(struct region_reader *reader, uint32_t event)
 {
-	const struct counter *counter = harvest->group->counters;
+	const struct counter *counter = reader->group->counters;
 	struct reading reading;
 
 	while (counter->event != event)
@@ -317,41 +318,41 @@ static int add_absent(struct harvest *harvest, uint32_t event)
 	reading.id = -1;
 	reading.cpu = -1;
 	mark(&reading, PMCTL_STATUS_NOT_COUNTED, NOTE(OUTSIDE_CPUSET));
-	return append(harvest, &reading);
+	return append(reader, &reading);
 }
 
-static int add_event(struct harvest *harvest, uint32_t event, const struct entered *domains,
-		     const struct pmctl_ioc_earning *earnings)
+static int add_event(struct region_reader *reader, uint32_t event,
+		     const struct domain_state *domains, const struct pmctl_ioc_earning *earnings)
 {
-	const uint32_t before = harvest->section.reading_count;
+	const uint32_t before = reader->section.reading_count;
 	int err = 0;
 
-	for (uint32_t i = 0, end; !err && i < harvest->record_count; i = end) {
-		end = harvest_next_thread(harvest, i);
-		err = add_thread(harvest, event, i, end);
+	for (uint32_t i = 0, end; !err && i < reader->totals_count; i = end) {
+		end = region_reader_next_thread(reader, i);
+		err = add_thread(reader, event, i, end);
 	}
-	for (uint32_t i = 0; !err && i < harvest->group->entry->domain_count; i++)
+	for (uint32_t i = 0; !err && i < reader->group->entry->domain_count; i++)
 		if (domains[i].used)
-			err = add_domain(harvest, event, &domains[i], earnings);
-	return err || harvest->section.reading_count > before ? err : add_absent(harvest, event);
+			err = add_domain(reader, event, &domains[i], earnings);
+	return err || reader->section.reading_count > before ? err : add_absent(reader, event);
 }
 
-int harvest_readings(struct harvest *harvest)
+int region_reader_fill(struct region_reader *reader)
 {
-	const struct ledger_group *group = harvest->group->entry;
-	const uint32_t handle = load_relaxed(harvest->entry->handle);
-	struct entered *domains = calloc(group->domain_count + 1, sizeof(*domains));
+	const struct shm_group *group = reader->group->entry;
+	const uint32_t handle = load_relaxed(reader->entry->handle);
+	struct domain_state *domains = calloc(group->domain_count + 1, sizeof(*domains));
 	struct pmctl_ioc_earning *room = calloc(group->earning_count + 1, sizeof(*room));
 	const struct pmctl_ioc_earning *earnings = NULL;
 	int err = domains && room ? 0 : -ENOMEM;
 
 	if (!err && handle &&
-	    !device_read_earnings(harvest->group->device, handle, room, group->earning_count))
+	    !device_read_earnings(reader->group->device, handle, room, group->earning_count))
 		earnings = room;
 	if (!err)
-		survey_domains(harvest, domains, earnings);
+		survey_domains(reader, domains, earnings);
 	for (uint32_t event = 0; !err && event < group->event_count; event++)
-		err = add_event(harvest, event, domains, earnings);
+		err = add_event(reader, event, domains, earnings);
 	free(room);
 	free(domains);
 	return err;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* One thread's private table of regions, looked up by the bytes of their names. */
-#ifndef PMCTL_MARKER_SLOT_H
-#define PMCTL_MARKER_SLOT_H
+#ifndef PMCTL_MARKER_REGION_TABLE_H
+#define PMCTL_MARKER_REGION_TABLE_H
 
 #include <string.h>
 
-#include "shm/ledger.h"
+#include "shm/shm.h"
 #include "marker/machine.h"
 
 /* A name of this length or less is wholly in its key. */
@@ -17,38 +17,38 @@ struct name_key {
 	uint64_t length;
 };
 
-/* A slot's CPU while its next begin has to take the slow path. */
+/* A region's CPU while its next begin has to take the slow path. */
 #define CPU_STALE (-3)
 
-struct slot {
+struct thread_region {
 	struct name_key key;
-	struct slot *next;
-	const char *name; /* the ledger's copy */
+	struct thread_region *next;
+	const char *name; /* the shared memory's copy */
 	uint64_t depth;
 
 	/* Where the open span, or the last one, is kept, and for how long that choice holds. */
-	struct ledger_record *record;
+	struct thread_totals *totals;
 	struct occupancy *occupancy;
 	uint32_t handle;
 	uint32_t switches;
 	int32_t cpu;
 
-	bool probing; /* the open span also measures CPU times */
-	uint64_t probe_due; /* in the record's ticks */
-	uint64_t probe_ticks;
-	uint64_t probe_thread_ns;
-	uint64_t probe_process_ns;
+	bool sampling; /* the open span also measures CPU times */
+	uint64_t sample_due; /* in the totals' ticks */
+	uint64_t sample_ticks;
+	uint64_t sample_thread_ns;
+	uint64_t sample_process_ns;
 
-	struct ledger_region *region;
-	uint32_t records; /* all of this thread's, linked by sibling */
+	struct shm_region *entry;
+	uint32_t all_totals; /* all of this thread's, linked by sibling */
 	bool failed_to_enter; /* the module has no span to leave */
-	uint32_t previous_group; /* in which the region was last finished before this record */
-	uint64_t previous_calls; /* of this record when it was chosen */
+	uint32_t previous_group; /* in which the region was last finished before this totals */
+	uint64_t previous_calls; /* of this totals when it was chosen */
 	struct count start[];
 };
 
-struct slot_table {
-	struct slot **buckets;
+struct region_table {
+	struct thread_region **buckets;
 	uint64_t multiplier; /* loading it is cheaper than spelling it out */
 	uint32_t shift;
 	uint32_t count;
@@ -71,7 +71,7 @@ static __always_inline uint32_t load_half(const char *bytes)
 }
 
 /* Reads the name in words, which overlap so as never to pass its end. */
-static __always_inline struct name_key key_of(const struct slot_table *table, const char *name)
+static __always_inline struct name_key key_of(const struct region_table *table, const char *name)
 {
 	const size_t length = strlen(name);
 	struct name_key key = { .length = length };
@@ -92,35 +92,37 @@ static __always_inline struct name_key key_of(const struct slot_table *table, co
 	return key;
 }
 
-static __always_inline struct slot **bucket_for(const struct slot_table *table,
-						const struct name_key *key)
+static __always_inline struct thread_region **bucket_for(const struct region_table *table,
+							 const struct name_key *key)
 {
 	const uint64_t mixed = key->head * table->multiplier + key->tail + key->length;
 
 	return &table->buckets[(mixed ^ mixed >> 32) * table->multiplier >> table->shift];
 }
 
-static __always_inline struct slot *slot_find(const struct slot_table *table, const char *name)
+static __always_inline struct thread_region *region_table_find(const struct region_table *table,
+							       const char *name)
 {
 	const struct name_key key = key_of(table, name);
-	struct slot *slot;
+	struct thread_region *region;
 
-	for (slot = *bucket_for(table, &key); slot; slot = slot->next)
-		if (likely(slot->key.head == key.head && slot->key.tail == key.tail &&
-			   slot->key.length == key.length) &&
-		    (likely(key.length <= KEY_BYTES) || !memcmp(slot->name, name, key.length)))
+	for (region = *bucket_for(table, &key); region; region = region->next)
+		if (likely(region->key.head == key.head && region->key.tail == key.tail &&
+			   region->key.length == key.length) &&
+		    (likely(key.length <= KEY_BYTES) || !memcmp(region->name, name, key.length)))
 			break;
-	return slot;
+	return region;
 }
 
 /* These two fail only for lack of memory. */
-int slot_table_init(struct slot_table *table);
-struct slot *slot_add(struct slot_table *table, const struct ledger *ledger,
-		      struct ledger_region *region);
+int region_table_init(struct region_table *table);
+struct thread_region *region_table_add(struct region_table *table, const struct marker_shm *shm,
+				       struct shm_region *entry);
 
-void slot_table_release(struct slot_table *table);
+void region_table_release(struct region_table *table);
 
 /* Pass NULL for the first. Returns NULL after the last. */
-struct slot *slot_next(const struct slot_table *table, const struct slot *slot);
+struct thread_region *region_table_next(const struct region_table *table,
+					const struct thread_region *region);
 
 #endif
