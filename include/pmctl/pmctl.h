@@ -208,7 +208,7 @@ struct pmctl_event_info {
 	const char *unit;
 	enum pmctl_scope scope;
 	enum pmctl_status status; /* of opening it now, as this user */
-	const char *note; /* cause codes, separated by spaces */
+	const char *note; /* note codes, separated by spaces */
 };
 
 /* A nonzero return stops the walk and becomes its result. The argument dies on return. */
@@ -273,6 +273,34 @@ enum pmctl_row_kind {
 
 const char *pmctl_row_kind_name(enum pmctl_row_kind kind);
 
+#define PMCTL_HAS_STATISTIC
+
+/* What a row says about its event or metric. Later releases may add more. */
+enum pmctl_statistic {
+	PMCTL_STAT_VALUE,
+	PMCTL_STAT_VIEW, /* with whole domains in place of this rank's shares */
+	PMCTL_STAT_RAW, /* before scaling */
+	PMCTL_STAT_MIN, /* over ranks or runs, or a bound of an estimate */
+	PMCTL_STAT_MEAN,
+	PMCTL_STAT_MAX,
+	PMCTL_STAT_STDDEV,
+	PMCTL_STAT_BASELINE,
+	PMCTL_STAT_CHANGE, /* the value minus the baseline's */
+	PMCTL_STAT_MIN_RANK, /* the lowest rank that has the min */
+	PMCTL_STAT_MAX_RANK,
+	PMCTL_STAT_IMBALANCE, /* max / mean over the ranks */
+	PMCTL_STAT_CHANGE_LOW, /* the 95% interval of the change, if both sides were repeated */
+	PMCTL_STAT_CHANGE_HIGH,
+};
+
+/* How a value depends on the time that was measured. */
+enum pmctl_quantity {
+	PMCTL_QUANTITY_AMOUNT, /* grows with it: events, joules, bytes, calls */
+	PMCTL_QUANTITY_RATE, /* an amount per second */
+	PMCTL_QUANTITY_RATIO, /* anything else, such as a percentage or a clock */
+	PMCTL_QUANTITY_RUNTIME, /* a metric that only repeats the "time" row */
+};
+
 /* One value: a line of the CSV output. Strings are never NULL; absent ones are empty. */
 struct pmctl_row {
 	const char *host;
@@ -290,7 +318,15 @@ struct pmctl_row {
 	const char *unit;
 	enum pmctl_status status;
 	double coverage; /* the part of the time that was counted, 0 to 1; NaN if none */
-	const char *note; /* cause codes, separated by spaces */
+	const char *note; /* note codes, separated by spaces */
+
+	/* Since 1.1. */
+	enum pmctl_statistic statistic; /* stat, as a number */
+	enum pmctl_quantity quantity;
+	const char *event; /* the EVENT of a "mode:EVENT" row */
+	int32_t cpu; /* of a thread that stayed on one CPU; else -1 */
+	bool part; /* another metric of the same unit reads all of this one's events, and more */
+	double wall_time_s; /* time_s as seconds since 1970; NaN if either is unknown */
 };
 
 /* A nonzero return stops the walk and becomes its result. The row dies on return. */
@@ -299,8 +335,20 @@ typedef int (*pmctl_row_fn)(const struct pmctl_row *row, void *data);
 int pmctl_result_rows(const struct pmctl_result *result, pmctl_row_fn visit, void *data);
 void pmctl_result_free(struct pmctl_result *result);
 
-/* Adds one more run of the same measurement to *runs, which starts as NULL. Consumes run. */
+/*
+ * Adds one more run of the same measurement to *runs, which starts as NULL. Consumes run. Fails
+ * with -EINVAL if its groups differ from those of the earlier runs.
+ */
 int pmctl_result_add_run(struct pmctl_result **runs, struct pmctl_result *run);
+
+/* Adds a pass, a run of the same program with other groups, to *passes likewise. */
+int pmctl_result_add_pass(struct pmctl_result **passes, struct pmctl_result *pass);
+
+/* Records how the program of the latest run ended: by a signal or, if that is 0, by exiting. */
+void pmctl_result_set_exit(struct pmctl_result *result, int exit_status, int signal);
+
+/* While set, the result says that its measurement has not ended, and no value is "ok". */
+void pmctl_result_set_unfinished(struct pmctl_result *result, bool unfinished);
 
 /* What a result is about. Strings are never NULL; absent ones are empty. */
 struct pmctl_result_info {
@@ -321,21 +369,71 @@ struct pmctl_result_info {
 	bool compared; /* it has a baseline */
 	/* What loading found amiss, such as missing ranks. NULL-terminated; rows say it too. */
 	const char *const *warnings;
+
+	/* Since 1.1. */
+	double start_s; /* seconds since 1970, of the earliest rank and run; NaN if unknown */
+	/* Of the first rank and run that failed, else of the first. */
+	int32_t exit_status; /* -1 if unknown, or after a signal */
+	int32_t signal; /* 0 if none */
+	bool unfinished; /* some rank was saved before its end */
+	const char *abnormal_end; /* those three as sentences; empty if all went well */
+	const char *openmp; /* the OMP_* settings, quoted as for a shell */
+	uint32_t core_count; /* the cores that hold the CPUs of cpu_count */
+	double flops_per_cycle; /* a core's peak in double precision; NaN if unknown */
+	double cmg_bandwidth; /* a CMG's peak in bytes per second; NaN if unknown */
+	const char *source; /* the file or directory that it was loaded from, if just one */
+	const struct pmctl_result_info *baseline; /* NULL unless it is compared */
+	/*
+	 * Results side by side, or NULL; NULL-terminated. The result's own rows are then their sum
+	 * if they are the steps of one batch job, and else there are none.
+	 */
+	const struct pmctl_result *const *each;
 };
 
 const struct pmctl_result_info *pmctl_result_info(const struct pmctl_result *result);
 
 /*
- * Reads stored results; "-" is standard input. Several must be ranks of one job, and are merged.
- * A large result keeps part of itself in a nameless file under TMPDIR.
+ * Reads stored results, plain or gzipped; "-" is standard input. Several files must be ranks of
+ * one job, and are merged. A directory stands for all results beneath it: there a damaged file
+ * counts as a missing rank, and several launches come side by side. A large result keeps part of
+ * itself in a nameless file under TMPDIR.
  */
 int pmctl_result_load(struct pmctl *ctx, const char *const paths[], size_t count,
 		      struct pmctl_result **result);
 
-/* A timeline is saved piece by piece: INTERVAL, then both flags, and CONTINUE for the total. */
+/* One of several processes that read the same paths together, as under MPI. */
+struct pmctl_peers {
+	uint32_t index; /* of this process, from 0 */
+	uint32_t count;
+	/* These block, and return 0 or a negative errno. *bytes is freed with free(). */
+	int (*send)(uint32_t to, const void *bytes, size_t size, void *data);
+	int (*receive)(uint32_t from, void **bytes, size_t *size, void *data);
+	void *data;
+};
+
+enum pmctl_load_flag {
+	/* Only totals and their spread over ranks. Ranks are read host by host, and not kept. */
+	PMCTL_LOAD_BRIEF = 1 << 0,
+	/* Each path, and each launch in a directory, is a brief result of its own: see each. */
+	PMCTL_LOAD_EACH = 1 << 1,
+};
+
+/*
+ * The same, with flags. peers may be NULL. If not, every peer makes this call, which is then
+ * brief; the first gets the result or the error, and the others get NULL.
+ */
+int pmctl_result_load_with(struct pmctl *ctx, const char *const paths[], size_t count,
+			   unsigned int flags, const struct pmctl_peers *peers,
+			   struct pmctl_result **result);
+
+/* From now on its rows are totals only. A saved file still holds all readings. */
+void pmctl_result_set_brief(struct pmctl_result *result);
+
+/* A timeline is saved piece by piece: INTERVAL, then with CONTINUE too, and that for the total. */
 enum pmctl_save_flag {
 	PMCTL_SAVE_INTERVAL = 1 << 0, /* more will follow */
 	PMCTL_SAVE_CONTINUE = 1 << 1, /* the stream already holds an interval */
+	PMCTL_SAVE_NO_ROWS = 1 << 2, /* leaves out "rows", which loading works out afresh */
 };
 
 /* Writes JSON. The caller flushes the stream and checks it for errors. */

@@ -1,45 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The fixed spellings of scopes, statuses and notes. */
-#include "lib/base/names.h"
+/* The fixed spellings of scopes and statuses, and the version. */
+#include <pmctl/pmctl.h>
 
-#include <string.h>
-
-#include "counter/counter.h"
-
-static const struct {
-	const char *code;
-	const char *text;
-} notes[] = {
-#define NOTE_ENTRY(name, code, text) { code, text },
-	NOTES(NOTE_ENTRY)
-#undef NOTE_ENTRY
-};
-
-const char *note_code(enum note_id cause)
-{
-	return notes[cause].code;
-}
-
-const char *note_text(enum note_id cause)
-{
-	return notes[cause].text;
-}
-
-enum note_id note_from_code(const char *code)
-{
-	enum note_id cause = 0;
-
-	while (cause < NOTE_COUNT && strcmp(notes[cause].code, code) != 0)
-		cause++;
-	return cause;
-}
-
-const char *pmctl_note_text(const char *code)
-{
-	const enum note_id cause = note_from_code(code);
-
-	return cause < NOTE_COUNT ? note_text(cause) : NULL;
-}
+#include "common/base.h"
 
 const char *pmctl_scope_name(enum pmctl_scope scope)
 {

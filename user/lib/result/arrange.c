@@ -76,10 +76,13 @@ static uint32_t number_batch(struct run **runs, uint32_t count)
 static void count_cpus(struct pmctl_result_info *info, const struct machine *machine,
 		       const struct cpumask *cpus)
 {
-	struct cpumask cmgs = { 0 };
+	struct cpumask cmgs = { 0 }, cores = { 0 };
 
-	cpumask_for_each(cpu, cpus)
+	cpumask_for_each(cpu, cpus) {
 		cpumask_add(&cmgs, machine_domain(machine, PMCTL_SCOPE_CMG, cpu));
+		cpumask_add(&cores, machine_domain(machine, PMCTL_SCOPE_CORE, cpu));
+	}
+	info->core_count += cpumask_count(&cores);
 	info->cpu_count += cpumask_count(cpus);
 	info->cmg_count += machine->a64fx ? cpumask_count(&cmgs) : 0;
 }
@@ -99,7 +102,7 @@ void result_recount_cpus(struct pmctl_result *result)
 	struct cpumask used = { 0 };
 
 	add_used_cpus(&used, result->runs[0]);
-	result->info.cpu_count = result->info.cmg_count = 0;
+	result->info.cpu_count = result->info.core_count = result->info.cmg_count = 0;
 	count_cpus(&result->info, result->runs[0]->machine, &used);
 }
 
@@ -189,6 +192,14 @@ int result_arrange(struct pmctl_result *result)
 		.usual_clock_hz = usual_clock(first->machine),
 		.compared = result->baseline,
 		.warnings = no_warnings,
+		.start_s = NAN,
+		.exit_status = -1,
+		.abnormal_end = "",
+		.openmp = "",
+		.flops_per_cycle = first->machine->a64fx ? 32 : NAN,
+		.cmg_bandwidth = first->machine->a64fx ? 256e9 : NAN,
+		.source = "",
+		.baseline = result->baseline ? &result->baseline->info : NULL,
 	};
 	for (uint32_t i = 0, count; i < result->run_count; i += count, info->runs++) {
 		uint32_t ranks;

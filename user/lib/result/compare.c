@@ -46,11 +46,11 @@ static int emit_change(const struct sink *sink, const struct line *line, const s
 	struct value change = value_of_amount(amount_difference(line->value.amounts[VARIANT_VALUE],
 								old->amounts[VARIANT_VALUE]),
 					      PMCTL_STATUS_OK, 0);
-	const int err = emit_stat(sink, &line->row, "baseline", old);
+	const int err = emit_stat(sink, &line->row, PMCTL_STAT_BASELINE, old);
 
 	value_inherit(&change, &line->value);
 	value_inherit(&change, old);
-	return err ? err : emit_stat(sink, &line->row, "change", &change);
+	return err ? err : emit_stat(sink, &line->row, PMCTL_STAT_CHANGE, &change);
 }
 
 static int pass(const struct line *line, void *data)

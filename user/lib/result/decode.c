@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "common/escape.h"
-#include "lib/base/names.h"
+#include "lib/base/notes.h"
 #include "lib/result/line.h"
 
 /* Far above any group file's limits. Naming things takes the square of their number. */

@@ -81,6 +81,33 @@ static void compile_metric(struct arena *arena, struct stored_metric *metric,
 	}
 }
 
+static enum pmctl_quantity metric_quantity(const struct stored_metric *metric)
+{
+	const char *unit = metric->unit;
+	const char *slash = strrchr(unit, '/');
+
+	if (!strcmp(metric->name, "Runtime (RDTSC)"))
+		return PMCTL_QUANTITY_RUNTIME;
+	if (!strcmp(unit, "W") || (slash && !strcmp(slash, "/s")))
+		return PMCTL_QUANTITY_RATE;
+	if (!unit[0] || slash || strstr(unit, "Hz") || !strcmp(unit, "%"))
+		return PMCTL_QUANTITY_RATIO;
+	return PMCTL_QUANTITY_AMOUNT;
+}
+
+/* Inputs are in the order of the events. */
+static bool metric_is_part(const struct stored_metric *part, const struct stored_metric *whole)
+{
+	uint32_t found = 0;
+
+	if (!part->input_count || part->input_count >= whole->input_count || !part->unit[0] ||
+	    strcmp(part->unit, whole->unit) != 0)
+		return false;
+	for (uint32_t i = 0; i < whole->input_count && found < part->input_count; i++)
+		found += whole->inputs[i].event == part->inputs[found].event;
+	return found == part->input_count;
+}
+
 static void prepare_group(struct arena *arena, struct stored_group *group)
 {
 	const char **labels = arena_array(arena, group->event_count, sizeof(*labels));
@@ -101,7 +128,12 @@ static void prepare_group(struct arena *arena, struct stored_group *group)
 		metric->title = numbered(arena, metric->name, earlier);
 		if (!metric->error[0])
 			compile_metric(arena, metric, labels, group->event_count);
+		metric->quantity = metric_quantity(metric);
 	}
+	for (uint32_t i = 0; i < group->metric_count; i++)
+		for (uint32_t j = 0; j < group->metric_count; j++)
+			group->metrics[i].part |= metric_is_part(&group->metrics[i],
+								 &group->metrics[j]);
 }
 
 void group_set_prepare(struct arena *arena, struct group_set *set)

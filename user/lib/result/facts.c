@@ -60,9 +60,11 @@ static void tell_groups(struct facts *facts, const struct group_set *set)
 		for (uint32_t i = 0; i < group->event_count; i++) {
 			const struct stored_event *event = &group->events[i];
 
+			facts->row.event = event->title;
 			if (event->supported)
 				tell(facts, group->title, event->mode_title,
 				     event_mode_name(event->mode));
+			facts->row.event = "";
 			if (event->detail[0])
 				say(facts, group->title, "%s: %s", event->name, event->detail);
 		}

@@ -20,6 +20,9 @@ struct pmctl_row row_blank(void)
 		.id = -1,
 		.stat = "",
 		.unit = "",
+		.event = "",
+		.cpu = -1,
+		.wall_time_s = NAN,
 	};
 }
 
@@ -37,19 +40,27 @@ struct pmctl_row row_of_member(const struct member *member)
 	return row;
 }
 
-int emit_stat(const struct sink *sink, const struct pmctl_row *row, const char *stat,
+int emit_stat(const struct sink *sink, const struct pmctl_row *row, enum pmctl_statistic statistic,
 	      const struct value *value)
 {
+	static const char *const names[] = {
+		"",	    "view",	 "raw",	       "min",	      "mean",
+		"max",	    "stddev",	 "baseline",   "change",      "min_rank",
+		"max_rank", "imbalance", "change_low", "change_high",
+	};
 	struct line line = { *row, *value };
 
-	line.row.stat = stat;
+	line.row.statistic = statistic;
+	line.row.stat = names[statistic];
 	return sink->take(&line, sink->data);
 }
 
 int emit_value(const struct sink *sink, const struct pmctl_row *row, const struct value *value)
 {
-	static const char *const stats[VARIANT_COUNT] = { "", "raw", "view", "max" };
-	int err = value->present ? emit_stat(sink, row, "", value) : 0;
+	static const enum pmctl_statistic stats[VARIANT_COUNT] = { PMCTL_STAT_VALUE, PMCTL_STAT_RAW,
+								   PMCTL_STAT_VIEW,
+								   PMCTL_STAT_MAX };
+	int err = value->present ? emit_stat(sink, row, PMCTL_STAT_VALUE, value) : 0;
 
 	for (enum variant variant = VARIANT_RAW; !err && variant < VARIANT_COUNT; variant++) {
 		struct value other;
@@ -62,7 +73,7 @@ int emit_value(const struct sink *sink, const struct pmctl_row *row, const struc
 		/* A metric that divides by a shared count is least where that count is greatest. */
 		lower = variant == VARIANT_BOUND &&
 			amount_compare(value->amounts[variant], value->amounts[VARIANT_VALUE]) < 0;
-		err = emit_stat(sink, row, lower ? "min" : stats[variant], &other);
+		err = emit_stat(sink, row, lower ? PMCTL_STAT_MIN : stats[variant], &other);
 	}
 	return err;
 }
@@ -72,7 +83,7 @@ int emit_count(const struct sink *sink, struct pmctl_row row, const char *name, 
 	const struct value value = value_of_amount((struct amount){ count, 0 }, PMCTL_STATUS_OK, 0);
 
 	row.name = name;
-	return emit_stat(sink, &row, "", &value);
+	return emit_stat(sink, &row, PMCTL_STAT_VALUE, &value);
 }
 
 static int by_identity(const void *left, const void *right)

@@ -24,7 +24,7 @@ struct pmctl_row row_blank(void);
 /* The row of a section's totals in one run. */
 struct pmctl_row row_of_member(const struct member *member);
 
-int emit_stat(const struct sink *sink, const struct pmctl_row *row, const char *stat,
+int emit_stat(const struct sink *sink, const struct pmctl_row *row, enum pmctl_statistic statistic,
 	      const struct value *value);
 
 /* The value, and beside it the variants that it shows. */

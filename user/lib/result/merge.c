@@ -100,7 +100,8 @@ static int visit_ranks(struct merge *merge, struct spread *spreads)
 static int emit_job_total(const struct merge *merge, const struct line *line, struct spread *spread)
 {
 	struct value values[3];
-	static const char *const stats[] = { "min", "mean", "max" };
+	static const enum pmctl_statistic stats[] = { PMCTL_STAT_MIN, PMCTL_STAT_MEAN,
+						      PMCTL_STAT_MAX };
 	int err = emit_value(merge->sink, &line->row, &line->value);
 
 	/* Overlapping views are not the ranks' own values, and "max" already is their sum. */

@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+#include "lib/base/notes.h"
 #include "lib/group/formula.h"
 #include "lib/result/result.h"
 #include "lib/result/arena.h"
@@ -41,6 +42,8 @@ struct stored_metric {
 	const char *formula;
 	const char *error; /* empty if the formula compiles */
 	const char *title;
+	enum pmctl_quantity quantity;
+	bool part; /* see struct pmctl_row */
 	struct formula *compiled;
 	uint32_t input_count;
 	struct metric_input *inputs;

@@ -24,7 +24,8 @@ static int gather(const struct line *line, void *data)
 
 static int emit_tally(const struct sink *sink, struct tally *tally, uint32_t runs)
 {
-	static const char *const stats[] = { "mean", "stddev", "min", "max" };
+	static const enum pmctl_statistic stats[] = { PMCTL_STAT_MEAN, PMCTL_STAT_STDDEV,
+						      PMCTL_STAT_MIN, PMCTL_STAT_MAX };
 	const struct pmctl_row *row = &tally->line.row;
 	struct spread *spread = &tally->spread;
 	struct value values[ARRAY_SIZE(stats)];
@@ -37,7 +38,7 @@ static int emit_tally(const struct sink *sink, struct tally *tally, uint32_t run
 		spread->sum.notes |= NOTE(SOME_RUNS);
 	}
 	values[0] = spread_mean(spread);
-	err = emit_stat(sink, row, row->stat, &values[0]);
+	err = emit_stat(sink, row, row->statistic, &values[0]);
 	if (row->stat[0] || row->scope != PMCTL_SCOPE_TOTAL)
 		return err;
 	values[1] = spread_deviation(spread);

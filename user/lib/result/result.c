@@ -235,6 +235,7 @@ void pmctl_result_set_baseline(struct pmctl_result *result, struct pmctl_result 
 	pmctl_result_free(result->baseline);
 	result->baseline = baseline;
 	result->info.compared = baseline;
+	result->info.baseline = baseline ? &baseline->info : NULL;
 	if (baseline)
 		pmctl_result_set_baseline(baseline, NULL);
 }

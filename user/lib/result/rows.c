@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/base/names.h"
+#include "lib/base/notes.h"
 #include "lib/result/line.h"
 
 #define COVERAGE_STEPS 1e6
@@ -31,6 +31,8 @@ const char *notes_format(const struct pmctl_result *result, note_set notes, char
 
 		if (bit >= NOTE_COUNT + result->foreign_count)
 			break;
+		if (bit < NOTE_COUNT && !note_code(bit))
+			continue;
 		if (end > note)
 			*end++ = ' ';
 		end = stpcpy(end, bit < NOTE_COUNT ? note_code(bit) :

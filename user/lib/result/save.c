@@ -96,8 +96,9 @@ static bool is_default(const struct field *field, const void *value)
 	case FIELD_TEXT:
 		return !**(const char *const *)value;
 	case FIELD_COUNT:
-	case FIELD_NOTES:
 		return !*(const uint64_t *)value;
+	case FIELD_NOTES:
+		return !*(const note_set *)value;
 	case FIELD_ID:
 		return *(const int32_t *)value < 0;
 	case FIELD_REAL:

@@ -21,6 +21,14 @@ static struct pmctl_row named(struct pmctl_row row, enum pmctl_row_kind kind, co
 	return row;
 }
 
+static struct pmctl_row metric_row(struct pmctl_row row, const struct stored_metric *metric)
+{
+	row = named(row, PMCTL_ROW_METRIC, metric->title, metric->unit);
+	row.quantity = metric->quantity;
+	row.part = metric->part;
+	return row;
+}
+
 static struct value seconds(uint64_t ns, const struct extent *extent)
 {
 	return value_of_amount((struct amount){ .rest = (double)ns / NSEC_PER_SEC }, extent->status,
@@ -49,8 +57,7 @@ int totals_new(struct totals *totals, const struct pmctl_row *row, const struct 
 					    event->unit);
 	}
 	for (uint32_t i = 0; i < group->metric_count; i++)
-		line++->row = named(*row, PMCTL_ROW_METRIC, group->metrics[i].title,
-				    group->metrics[i].unit);
+		line++->row = metric_row(*row, &group->metrics[i]);
 	return 0;
 }
 
@@ -133,8 +140,7 @@ static int emit_domain(const struct sink *sink, const struct pmctl_row *row,
 	}
 	for (uint32_t i = 0; !err && i < group->metric_count; i++) {
 		const struct stored_metric *metric = &group->metrics[i];
-		const struct pmctl_row own = named(*row, PMCTL_ROW_METRIC, metric->title,
-						   metric->unit);
+		const struct pmctl_row own = metric_row(*row, metric);
 		struct value value;
 
 		if (metric_scopes[i] != row->scope)
@@ -151,6 +157,14 @@ static bool has_scope(const struct sheet *sheet, enum pmctl_scope scope)
 		if (sheet->scopes[i] == scope)
 			return true;
 	return false;
+}
+
+static int32_t thread_cpu(const struct sheet *sheet, const struct domain *thread)
+{
+	for (uint32_t i = 0; i < sheet->group->event_count; i++)
+		if (thread->longest[i])
+			return thread->longest[i]->reading.cpu;
+	return -1;
 }
 
 int emit_domains(const struct sink *sink, const struct pmctl_row *row, struct sheet *sheet,
@@ -174,6 +188,9 @@ int emit_domains(const struct sink *sink, const struct pmctl_row *row, struct sh
 			return -ENOMEM;
 		for (uint32_t i = 0; !err && i < layer->count; i++) {
 			own.id = layer->domains[i].id;
+			own.cpu = own.scope == PMCTL_SCOPE_THREAD ?
+					  thread_cpu(sheet, &layer->domains[i]) :
+					  -1;
 			err = emit_domain(sink, &own, sheet, &layer->domains[i], scopes);
 		}
 	}

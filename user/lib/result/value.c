@@ -18,26 +18,6 @@ int amount_compare(struct amount a, struct amount b)
 	return ORDER(amount_real(amount_difference(a, b)), 0);
 }
 
-const char *real_text(double number, int digits, char text[NUMBER_TEXT_MAX])
-{
-	static const char plain[] = "0123456789e+-";
-	char *point;
-
-	/* Nearly every coverage is 1, and printf() is slow. */
-	if (number == 1)
-		return memcpy(text, "1", sizeof("1"));
-	snprintf(text, NUMBER_TEXT_MAX, "%.*g", digits, number == 0 ? 0 : number);
-	/* The caller's locale may have written another decimal point, of several bytes. */
-	point = text + strspn(text, plain);
-	if (*point) {
-		const char *fraction = point + strcspn(point, plain);
-
-		*point = '.';
-		memmove(point + 1, fraction, strlen(fraction) + 1);
-	}
-	return text;
-}
-
 const char *amount_text(struct amount amount, char text[NUMBER_TEXT_MAX])
 {
 	const uint64_t split = UINT64_C(10000000000000000000);

@@ -3,14 +3,8 @@
 #ifndef PMCTL_LIB_RESULT_VALUE_H
 #define PMCTL_LIB_RESULT_VALUE_H
 
+#include "common/json.h"
 #include "lib/result/model.h"
-
-#define NUMBER_TEXT_MAX 48
-
-/* What a double holds of any decimal number: more digits would show rounding as noise. */
-#define REAL_DIGITS 15
-/* What it takes to read the same double back. */
-#define EXACT_DIGITS 17
 
 /* The number whole + rest. Counts stay in whole, where sums and products are exact. */
 struct amount {
@@ -57,9 +51,8 @@ static inline bool value_shows(const struct value *value, enum variant variant)
 struct amount amount_difference(struct amount a, struct amount b);
 int amount_compare(struct amount a, struct amount b);
 
-/* These write the same in every locale, and return text. */
+/* The same in every locale. Returns text. */
 const char *amount_text(struct amount amount, char text[NUMBER_TEXT_MAX]);
-const char *real_text(double number, int digits, char text[NUMBER_TEXT_MAX]);
 
 struct value value_of_amount(struct amount amount, enum pmctl_status status, note_set notes);
 struct value value_missing(enum pmctl_status status, note_set notes);
