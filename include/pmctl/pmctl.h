@@ -174,10 +174,10 @@ int pmctl_list_pmus(struct pmctl *ctx, pmctl_pmu_fn visit, void *data);
 /* ---- Components and events ---- */
 
 /*
- * Events come from components: cpu, uncore, energy, software, pfm and nvml. Each is
- * initialised on first need, and never once it is switched off. Names are separated by
- * commas, and calls add up. The first call adds to PMCTL_DISABLE_COMPONENTS; the second
- * switches off all that it does not name.
+ * Events come from components: cpu, uncore, energy, software, pfm, node, nvml, rocm and cuda. Each
+ * is initialised on first need, and never once it is switched off. Names are separated by commas,
+ * and calls add up. The first call adds to PMCTL_DISABLE_COMPONENTS; the second switches off all
+ * that it does not name.
  */
 int pmctl_disable_components(struct pmctl *ctx, const char *names);
 int pmctl_select_components(struct pmctl *ctx, const char *names);
@@ -190,6 +190,9 @@ const char *pmctl_disabled_components(struct pmctl *ctx);
  * be counted then. Call it before the context first meets an event or a group.
  */
 int pmctl_set_cpu(struct pmctl *ctx, const char *model);
+
+/* Likewise, lists the cuda component's events for a chip, such as "GH100", with no GPU. */
+int pmctl_set_gpu(struct pmctl *ctx, const char *chip);
 
 /* Strings are never NULL; absent ones are empty. */
 struct pmctl_component_info {

@@ -47,10 +47,11 @@ static char *pick_name(char name[NAME_BYTES])
 static struct reading pick_reading(void)
 {
 	struct reading reading = counted(pick(3), pick(PMCTL_SCOPE_TOTAL), (int32_t)pick(4) - 1, 0);
+	const enum note_id note = pick(NOTE_COUNT);
 
 	reading.cpu = (int32_t)pick(50) - 1;
 	reading.status = pick(2) ? PMCTL_STATUS_OK : pick(PMCTL_STATUS_UNSUPPORTED + 1);
-	reading.notes = pick(2) ? 0 : UINT64_C(1) << pick(NOTE_COUNT);
+	reading.notes = pick(2) && note_code(note) ? NOTE_BIT(note) : 0;
 	reading.count = (struct count){ pick_count(), pick_count(), pick_count() };
 	reading.time_ns = pick(2) ? 0 : pick_count();
 	return pick(2) ? reading : share_of(reading, pick_count());

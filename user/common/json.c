@@ -75,50 +75,50 @@ void json_end(struct json_writer *json, char bracket)
 	json->breaks_line = false;
 }
 
-void json_verbatim(struct json_writer *json, const char *key, const char *text)
+void json_put_verbatim(struct json_writer *json, const char *key, const char *text)
 {
 	put_key(json, key);
 	fputs(text, json->stream);
 }
 
-void json_string(struct json_writer *json, const char *key, const char *text)
+void json_put_string(struct json_writer *json, const char *key, const char *text)
 {
 	put_key(json, key);
 	put_string(json, text);
 }
 
-void json_integer(struct json_writer *json, const char *key, int64_t number)
+void json_put_integer(struct json_writer *json, const char *key, int64_t number)
 {
 	put_key(json, key);
 	fprintf(json->stream, "%" PRId64, number);
 }
 
-void json_bool(struct json_writer *json, const char *key, bool flag)
+void json_put_bool(struct json_writer *json, const char *key, bool flag)
 {
-	json_verbatim(json, key, flag ? "true" : "false");
+	json_put_verbatim(json, key, flag ? "true" : "false");
 }
 
-void json_null(struct json_writer *json, const char *key)
+void json_put_null(struct json_writer *json, const char *key)
 {
-	json_verbatim(json, key, "null");
+	json_put_verbatim(json, key, "null");
 }
 
-void json_id(struct json_writer *json, const char *key, int64_t id)
+void json_put_id(struct json_writer *json, const char *key, int64_t id)
 {
 	if (id < 0)
-		json_null(json, key);
+		json_put_null(json, key);
 	else
-		json_integer(json, key, id);
+		json_put_integer(json, key, id);
 }
 
-void json_real(struct json_writer *json, const char *key, double number, int digits)
+void json_put_real(struct json_writer *json, const char *key, double number, int digits)
 {
 	char text[NUMBER_TEXT_MAX];
 
 	if (isfinite(number))
-		json_verbatim(json, key, real_text(number, digits, text));
+		json_put_verbatim(json, key, real_text(number, digits, text));
 	else
-		json_null(json, key);
+		json_put_null(json, key);
 }
 
 const char *real_text(double number, int digits, char text[NUMBER_TEXT_MAX])

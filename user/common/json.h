@@ -32,19 +32,19 @@ void json_line(struct json_writer *json);
 
 /* These write one value. key is its name in an object, and else NULL. */
 void json_begin(struct json_writer *json, const char *key, char bracket);
-void json_string(struct json_writer *json, const char *key, const char *text);
-void json_integer(struct json_writer *json, const char *key, int64_t number);
-void json_bool(struct json_writer *json, const char *key, bool flag);
-void json_null(struct json_writer *json, const char *key);
+void json_put_string(struct json_writer *json, const char *key, const char *text);
+void json_put_integer(struct json_writer *json, const char *key, int64_t number);
+void json_put_bool(struct json_writer *json, const char *key, bool flag);
+void json_put_null(struct json_writer *json, const char *key);
 
 /* null if it is negative, which stands for unknown. */
-void json_id(struct json_writer *json, const char *key, int64_t id);
+void json_put_id(struct json_writer *json, const char *key, int64_t id);
 
 /* null unless it is finite. */
-void json_real(struct json_writer *json, const char *key, double number, int digits);
+void json_put_real(struct json_writer *json, const char *key, double number, int digits);
 
 /* text is JSON already. */
-void json_verbatim(struct json_writer *json, const char *key, const char *text);
+void json_put_verbatim(struct json_writer *json, const char *key, const char *text);
 
 void json_end(struct json_writer *json, char bracket);
 

@@ -80,7 +80,7 @@ static const struct {
 		"its CPUs are outside this job." },
 	[NOTE_IDLE_LEFT_OUT] = { "idle-left-out",
 		"Core energy covers only the time that the program's threads ran; counting idle "
-		"cores needs the pmctl module." },
+		"cores needs the pmctl module, and a whole run or --marker=process." },
 	[NOTE_PROGRAM_ONLY] = { "program-only",
 		"Each CPU shows only the program's own threads; counting all that runs there "
 		"needs the pmctl module." },
@@ -95,7 +95,7 @@ static const struct {
 		"lets no counter follow such a one. Count its CPUs with -C instead." },
 	[NOTE_SOME_THREADS] = { "some-threads",
 		"Only some of the busy threads entered the region, and thread events cover only "
-		"those. Put the markers inside the parallel region." },
+		"those. Put the markers inside the parallel region, or use --marker=process." },
 	[NOTE_OPEN_REGION] = { "open-region",
 		"The region was still open when its thread or the program ended." },
 	[NOTE_SHORT_REGION] = { "short-region",
@@ -103,7 +103,8 @@ static const struct {
 		"weigh in its values. Put them around more work." },
 	[NOTE_MISSED_SPAN] = { "missed-span",
 		"Some calls of the region were not counted: the program closed the markers' "
-		"descriptors, or a counter or a quota was unavailable." },
+		"descriptors or switched its counters off (prctl), or a counter or a quota was "
+		"unavailable." },
 	[NOTE_PART_RESET] = { "reset-out-of-step",
 		"A shared value is cleared when the last of its threads resets the region. Let "
 		"every thread reset it, with a barrier before the next begin." },
@@ -195,6 +196,19 @@ static const struct {
 	[NOTE_HELPER_DIED] = { "cupti-crashed",
 		"The helper process that runs CUPTI crashed or hung; what it had not yet "
 		"reported is lost." },
+	[NOTE_ATTACH_DENIED] = { "attach-denied",
+		"Running processes are counted through perf, also where the module is loaded. That "
+		"takes kernel.perf_event_paranoid 2 or less for your own processes, and 0 or "
+		"CAP_PERFMON for a cgroup." },
+	[NOTE_UNSAMPLED] = { "not-sampled",
+		"For part of the time nobody read the power sensor, as when pmctl is stopped or "
+		"pmctl_session_poll() is not called; that part is left out." },
+	[NOTE_NOT_A_COUNT] = { "not-a-count",
+		"This GPU metric is a rate, ratio or extreme, and cannot be added up over time. "
+		"Count a .sum or .avg metric, and divide in a group's formula." },
+	[NOTE_SAMPLES_LOST] = { "samples-lost",
+		"The GPU's buffer of samples overflowed, or CUPTI could not decode it; what was "
+		"lost is left out." },
 	[NOTE_TIME_UNKNOWN] = { "time-unknown",
 		"The ranks of a host shared no table, so nobody knows how long any of them was "
 		"inside, and the time is a lower bound. Give them one job key and one /dev/shm." },
@@ -206,19 +220,19 @@ static const struct {
 	/* clang-format on */
 };
 
-const char *note_code(uint32_t id)
+const char *note_code(enum note_id id)
 {
 	return notes[id].code;
 }
 
-const char *note_text(uint32_t id)
+const char *note_text(enum note_id id)
 {
 	return notes[id].text;
 }
 
-uint32_t note_from_code(const char *code)
+enum note_id note_from_code(const char *code)
 {
-	for (uint32_t id = 0; id < NOTE_COUNT; id++)
+	for (enum note_id id = 0; id < NOTE_COUNT; id++)
 		if (notes[id].code && !strcmp(notes[id].code, code))
 			return id;
 	return NOTE_COUNT;
@@ -226,7 +240,7 @@ uint32_t note_from_code(const char *code)
 
 const char *pmctl_note_text(const char *code)
 {
-	const uint32_t id = note_from_code(code);
+	const enum note_id id = note_from_code(code);
 
 	return id < NOTE_COUNT ? note_text(id) : NULL;
 }

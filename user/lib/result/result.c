@@ -10,6 +10,7 @@
 
 #include "common/heap.h"
 #include "lib/result/model.h"
+#include "lib/result/reading.h"
 
 #define RESIDENT_BYTES_MAX (32U << 20)
 #define SPILL_UNOPENED (-1)
@@ -170,6 +171,7 @@ int result_add_section(struct pmctl_result *result, const struct section *sectio
 	struct run *run = result->runs[0];
 	struct section copy = *section;
 	struct stored_group *group;
+	int err;
 
 	if (section->group >= run->groups->count)
 		return -EINVAL;
@@ -183,8 +185,18 @@ int result_add_section(struct pmctl_result *result, const struct section *sectio
 			group->events[reading->event].mode = MODE_USER;
 	}
 	copy.region = (char *)arena_copy(&result->arena, section->region);
-	if (result->arena.failed || run_add_section(result, run, &copy))
+	copy.readings = calloc(section->reading_count + 1, sizeof(*copy.readings));
+	if (!copy.readings)
 		return -ENOMEM;
+	for (uint32_t i = 0; i < section->reading_count; i++) {
+		copy.readings[i] = section->readings[i];
+		copy.readings[i].uuid = arena_copy(&result->arena, section->readings[i].uuid);
+	}
+	section_settle(&copy, group);
+	err = result->arena.failed ? -ENOMEM : run_add_section(result, run, &copy);
+	free(copy.readings);
+	if (err)
+		return err;
 	if (copy.region[0])
 		result_recount_cpus(result);
 	return 0;

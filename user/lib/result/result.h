@@ -3,8 +3,15 @@
 #ifndef PMCTL_LIB_RESULT_RESULT_H
 #define PMCTL_LIB_RESULT_RESULT_H
 
+#include "lib/base/notes.h"
 #include "lib/group/group.h"
 #include "lib/topology/topology.h"
+
+/* What has been checked about a value: a bit per kind of reading.h. Zeroed, it proves nothing. */
+struct evidence {
+	uint8_t examined;
+	uint8_t refuted;
+};
 
 /*
  * One event in one domain. The event's value is count.value times its scale and, for
@@ -20,7 +27,9 @@ struct reading {
 	int32_t cpu;
 	/* On a hybrid CPU, the kind of core: a source index, for a row of its own. Else -1. */
 	int32_t part;
+	/* The best that it can be. result_add_section() lowers it to what the evidence bears out. */
 	enum pmctl_status status;
+	struct evidence evidence;
 	note_set notes;
 	struct count count;
 	/*
@@ -32,6 +41,8 @@ struct reading {
 	struct count view;
 	/* Time inside, where it is not the section's: a thread's, or a domain's. Else 0. */
 	uint64_t time_ns;
+	const char
+		*uuid; /* of a device, whose id differs from rank to rank; NULL or empty if none */
 };
 
 /* One group in one region, or in the whole run, or in one interval of it. */
@@ -45,10 +56,21 @@ struct section {
 	 * time_ns only, or their own: values are scaled up to this, and rates are not affected.
 	 */
 	uint64_t span_ns;
+	/*
+	 * This rank's part of time_ns: while n of a host's ranks are inside, each earns 1/n. So the
+	 * parts add up to the time that any was inside. 0 if the ranks share no table.
+	 */
+	uint64_t earned_ns;
+	/*
+	 * The first entry and the last exit; last_ns is 0 if they are unknown. Give them as
+	 * monotonic_ns() does. A result keeps them from the start of its run.
+	 */
+	uint64_t first_ns, last_ns;
 	uint64_t calls; /* regions only, summed over threads */
 	uint32_t threads; /* regions only */
 	note_set notes; /* notes on the section as a whole */
-	enum pmctl_status status; /* of time and calls: partial for an open region */
+	enum pmctl_status status; /* of time and calls; as for a reading */
+	struct evidence evidence;
 	uint32_t reading_count;
 	struct reading *readings;
 };
@@ -58,6 +80,9 @@ struct origin {
 	const char *host;
 	const char *job; /* the launcher's or the user's key, else unique to the run */
 	const char *share_key; /* those who have the same one split shared counts */
+	const char *launch; /* tells two launches with one job key apart, or NULL */
+	const char *batch; /* the batch job of which this launch is a step, or NULL */
+	uint64_t start_ns; /* monotonic_ns() when counting began; 0 for now */
 	int32_t rank; /* -1 without a launcher */
 	int32_t ranks; /* in the job; -1 if unknown */
 	char *const *command; /* NULL-terminated, or NULL */
@@ -74,7 +99,7 @@ int result_new(struct host *host, const struct origin *origin, struct group *con
 int result_load(struct diag *diag, const char *const paths[], size_t count,
 		struct pmctl_result **result);
 
-/* Appends a copy. Sections are shown in this order. */
+/* Appends a copy, with the statuses that its evidence bears out. Sections are shown in this order. */
 int result_add_section(struct pmctl_result *result, const struct section *section);
 
 /* Appends a sentence for the reader that belongs to no row, such as a limit that was hit. */
