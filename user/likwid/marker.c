@@ -4,8 +4,10 @@
 #include <limits.h>
 #include <pmctl/marker.h>
 #include <sched.h>
+#include <stdbool.h>
 
-#include "shm/ledger.h"
+#include "common/cpumask.h"
+#include "shm/atomic.h"
 
 enum {
 	STATE_UNKNOWN,
