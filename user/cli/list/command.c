@@ -136,6 +136,8 @@ static int print_listing(struct pmctl *ctx, struct list_walk *walk)
 		format->end(listing);
 	if (result < 0)
 		return cli_fail_library(ctx);
+	if (listing->json.no_memory)
+		return cli_fail("out of memory");
 	if (listing->pattern && !listing->entries)
 		cli_warn("nothing matches '%s'", listing->pattern);
 	if (listing->pattern && listing->entries == 1 && walk->group_broken)

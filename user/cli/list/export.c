@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The listing for scripts. */
-#include <json-c/json.h>
-#include <stdlib.h>
-
 #include "cli/list/list.h"
 #include "cli/text.h"
 
@@ -137,126 +134,107 @@ const struct list_format list_csv = {
 
 /* ---- JSON: one object, with an entry a line so that it streams ---- */
 
-/* An object of strings, from keys and values in turn up to a NULL. NULL without memory. */
-static struct json_object *make_object(const char *const *pairs)
+static void json_list_begin(struct listing *listing)
 {
-	struct json_object *object = json_object_new_object();
+	struct json_writer *json = &listing->json;
 
-	for (; object && pairs[0]; pairs += 2) {
-		char *text = escape_name(pairs[1], 0);
-		struct json_object *value = text ? json_object_new_string(text) : NULL;
-
-		free(text);
-		if (!value || json_object_object_add(object, pairs[0], value)) {
-			json_object_put(value);
-			json_object_put(object);
-			return NULL;
-		}
-	}
-	return object;
-}
-
-#define OBJECT(...) make_object((const char *const[]){ __VA_ARGS__, NULL })
-
-/* Consumes the object. */
-static void print_entry(const struct listing *listing, struct json_object *object)
-{
-	const int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
-	const char *text = object ? json_object_to_json_string_ext(object, flags) : NULL;
-
-	if (text)
-		printf("%s\n%s", listing->section_entries ? "," : "", text);
-	json_object_put(object);
-}
-
-static void json_begin(struct listing *listing)
-{
-	printf("{\"version\":\"%s\"", pmctl_version());
+	json->stream = stdout;
+	json_begin(json, NULL, '{');
+	json_put_string(json, "version", pmctl_version());
 	if (listing->disabled[0])
-		printf(",\"" DISABLE_VARIABLE "\":\"%s\"", listing->disabled);
+		json_put_string(json, DISABLE_VARIABLE, listing->disabled);
 }
 
-static void json_begin_section(struct listing *listing)
+static void json_section_begin(struct listing *listing)
 {
-	printf(",\n\"%s\":[", list_section_name(listing->section));
+	json_line(&listing->json);
+	json_begin(&listing->json, list_section_name(listing->section), '[');
 }
 
-static void json_end_section(struct listing *listing)
+static void json_section_end(struct listing *listing)
 {
-	fputs(listing->section_entries ? "\n]" : "]", stdout);
+	if (listing->section_entries)
+		putchar('\n');
+	json_end(&listing->json, ']');
 }
 
-static void json_end(struct listing *listing)
+static void json_list_end(struct listing *listing)
 {
-	(void)listing;
-	puts("}");
+	json_end(&listing->json, '}');
+	putchar('\n');
+}
+
+static struct json_writer *json_entry_begin(struct listing *listing, const char *name)
+{
+	json_line(&listing->json);
+	json_begin(&listing->json, NULL, '{');
+	json_put_string(&listing->json, "name", name);
+	return &listing->json;
 }
 
 static void json_component(struct listing *listing, const struct pmctl_component_info *component)
 {
-	print_entry(listing,
-		    OBJECT("name", component->name, "status", component->state, "description",
-			   component->description, "detail", component->detail));
-}
+	struct json_writer *json = json_entry_begin(listing, component->name);
 
-static bool append(struct json_object *array, struct json_object *object)
-{
-	if (object && !json_object_array_add(array, object))
-		return true;
-	json_object_put(object);
-	return false;
-}
-
-static struct json_object *add_array(struct json_object *object, const char *key)
-{
-	struct json_object *array = object ? json_object_new_array() : NULL;
-
-	if (array && !json_object_object_add(object, key, array))
-		return array;
-	json_object_put(array);
-	return NULL;
+	json_put_string(json, "status", component->state);
+	json_put_string(json, "description", component->description);
+	json_put_string(json, "detail", component->detail);
+	json_end(json, '}');
 }
 
 static void json_group(struct listing *listing, const struct pmctl_group_info *group,
 		       const char *state)
 {
-	struct json_object *object = OBJECT("name", group->name, "status", state, "note",
-					    group->fits ? "" : "time-sliced", "summary",
-					    group->summary, "description", group->description,
-					    "origin", group->origin, "error", group->error);
-	struct json_object *events = add_array(object, "events");
-	struct json_object *metrics = add_array(object, "metrics");
-	bool whole = events && metrics;
+	struct json_writer *json = json_entry_begin(listing, group->name);
 
-	for (size_t i = 0; whole && group->events[i]; i++) {
-		const struct pmctl_group_event *event = group->events[i];
-
-		whole = append(events, OBJECT("label", event->label, "name", event->name, "status",
-					      member_state(event), "error", event->error));
+	json_put_string(json, "status", state);
+	json_put_string(json, "note", group->fits ? "" : "time-sliced");
+	json_put_string(json, "summary", group->summary);
+	json_put_string(json, "description", group->description);
+	json_put_string(json, "origin", group->origin);
+	json_put_string(json, "error", group->error);
+	json_begin(json, "events", '[');
+	for (size_t i = 0; group->events[i]; i++) {
+		json_begin(json, NULL, '{');
+		json_put_string(json, "label", group->events[i]->label);
+		json_put_string(json, "name", group->events[i]->name);
+		json_put_string(json, "status", member_state(group->events[i]));
+		json_put_string(json, "error", group->events[i]->error);
+		json_end(json, '}');
 	}
-	for (size_t i = 0; whole && group->metrics[i]; i++) {
-		const struct pmctl_group_metric *metric = group->metrics[i];
-
-		whole = append(metrics, OBJECT("name", metric->name, "unit", metric->unit,
-					       "formula", metric->formula, "error", metric->error));
+	json_end(json, ']');
+	json_begin(json, "metrics", '[');
+	for (size_t i = 0; group->metrics[i]; i++) {
+		json_begin(json, NULL, '{');
+		json_put_string(json, "name", group->metrics[i]->name);
+		json_put_string(json, "unit", group->metrics[i]->unit);
+		json_put_string(json, "formula", group->metrics[i]->formula);
+		json_put_string(json, "error", group->metrics[i]->error);
+		json_end(json, '}');
 	}
-	if (whole)
-		print_entry(listing, object);
+	json_end(json, ']');
+	json_end(json, '}');
 }
 
 static void json_event(struct listing *listing, const struct pmctl_event_info *event)
 {
-	print_entry(listing, OBJECT("name", event->name, "component", event->component, "scope",
-				    pmctl_scope_name(event->scope), "unit", event->unit, "status",
-				    pmctl_status_name(event->status), "note", event->note,
-				    "aliases", event->aliases, "description", event->description));
+	struct json_writer *json = json_entry_begin(listing, event->name);
+
+	json_put_string(json, "component", event->component);
+	json_put_string(json, "scope", pmctl_scope_name(event->scope));
+	json_put_string(json, "unit", event->unit);
+	json_put_string(json, "status", pmctl_status_name(event->status));
+	json_put_string(json, "note", event->note);
+	json_put_string(json, "aliases", event->aliases);
+	json_put_string(json, "description", event->description);
+	json_end(json, '}');
 }
 
 const struct list_format list_json = {
-	.begin = json_begin,
-	.begin_section = json_begin_section,
-	.end_section = json_end_section,
-	.end = json_end,
+	.begin = json_list_begin,
+	.begin_section = json_section_begin,
+	.end_section = json_section_end,
+	.end = json_list_end,
 	.component = json_component,
 	.group = json_group,
 	.event = json_event,

@@ -4,6 +4,7 @@
 #define PMCTL_CLI_LIST_LIST_H
 
 #include "cli/output/legend.h"
+#include "common/json.h"
 
 #define DISABLE_VARIABLE "PMCTL_DISABLE_COMPONENTS"
 
@@ -25,6 +26,8 @@ struct listing {
 	enum list_section section;
 	uint64_t entries;
 	uint64_t section_entries;
+
+	struct json_writer json;
 
 	/* For the table. */
 	char component[32]; /* whose heading was printed last */
