@@ -37,6 +37,9 @@ void job_detect(struct job *job, const char *name)
 		snprintf(job->name, sizeof(job->name), "%s", name ? name : job->share_key);
 	else
 		launch_key(&launch, job->name, sizeof(job->name));
+	if (name && launch.launcher)
+		launch_key(&launch, job->launch, sizeof(job->launch));
+	batch_job_key(job->batch, sizeof(job->batch));
 	if (job->among_ranks)
 		memcpy(job->share_key, job->name, sizeof(job->share_key));
 }
@@ -51,17 +54,13 @@ static void put_file_name_part(FILE *stream, const char *text)
 static bool put_placeholder(FILE *stream, const struct job *job, char letter)
 {
 	const bool is_rank = job->among_ranks || job->rank >= 0;
-	char batch[JOB_NAME_MAX + 1];
 
 	switch (letter) {
 	case 'h':
 		put_file_name_part(stream, job->host);
 		return true;
 	case 'j':
-		if (!is_rank && batch_job_key(batch, sizeof(batch)))
-			put_file_name_part(stream, batch);
-		else
-			put_file_name_part(stream, job->name);
+		put_file_name_part(stream, !is_rank && job->batch[0] ? job->batch : job->name);
 		return true;
 	case 'r':
 		fprintf(stream, "%d", job->rank < 0 ? 0 : job->rank);

@@ -15,6 +15,8 @@ struct job {
 	char host[HOST_NAME_MAX + 1];
 	char name[JOB_NAME_MAX + 1]; /* the same for all ranks */
 	char share_key[JOB_NAME_MAX + 1]; /* the name, or unique if there can be no other rank */
+	char launch[JOB_NAME_MAX + 1]; /* the launcher's key, if the user's hides it; else empty */
+	char batch[JOB_NAME_MAX + 1]; /* the batch job's key; empty outside one */
 	bool among_ranks;
 	int32_t rank; /* -1 without a launcher */
 	int32_t ranks; /* -1 if unknown */
