@@ -111,3 +111,14 @@ check_constructs() {
 	[[ $output != *'linked statically'* ]]
 	[[ $(messages) == 'No '* ]]
 }
+
+@test "Debian's msgmerge has its one parallel loop measured, and gives the same output" {
+	for i in {1..200}; do
+		printf 'msgid "old message %d"\nmsgstr "alt %d"\n\n' "$i" "$i" >>old.po
+		printf 'msgid "new message %d"\nmsgstr ""\n\n' "$i" >>new.pot
+	done
+	msgmerge -q old.po new.pot >expected
+	OMP_NUM_THREADS=3 watch msgmerge -q old.po new.pot | cmp - expected
+	[[ $(regions) == msgmerge+0x* ]]
+	equal "$(total "$(regions)" calls value,status)" 3,ok
+}
