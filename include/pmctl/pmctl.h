@@ -472,6 +472,26 @@ int pmctl_session_add_events(struct pmctl_session *session, const char *events);
 int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target target,
 			     const char *cpus);
 
+/*
+ * Measures what is running already: all threads of these processes and what they start from now on,
+ * or all that runs in a cgroup. That replaces the target, whose CPUs are then by default those that
+ * the work may use. Fails with -ESRCH if it has ended, and -EACCES if it is another user's.
+ */
+int pmctl_session_attach(struct pmctl_session *session, const int32_t *pids, size_t count);
+int pmctl_session_attach_cgroup(struct pmctl_session *session, const char *path);
+
+/*
+ * Groups that do not fit the hardware together take turns. With this, pmctl_session_poll() changes
+ * turns at that period, in step with the job's other ranks.
+ */
+int pmctl_session_set_slice(struct pmctl_session *session, uint64_t nanoseconds);
+
+/*
+ * Instead of turns: of the groups added so far, keeps only those of one pass, from 0, which fit
+ * together. Returns how many passes all of them need.
+ */
+int pmctl_session_set_pass(struct pmctl_session *session, uint32_t pass);
+
 /* Sessions of one user with one job key split what they share. Default: the launcher's job. */
 int pmctl_session_set_job(struct pmctl_session *session, const char *job);
 
@@ -489,12 +509,15 @@ const char *pmctl_session_variable(const struct pmctl_session *session);
 
 /*
  * Keeps counters that wrap from doing so unseen. Returns the milliseconds within
- * which it, or a read, must be called again.
+ * which it, or a read, must be called again; 0 once all that was attached has ended.
  */
 int pmctl_session_poll(struct pmctl_session *session);
 
-/* Gives the CPU-bound counters to the next group. */
+/* Gives the CPU-bound counters to the groups whose turn is next. */
 int pmctl_session_next_group(struct pmctl_session *session);
+
+/* Forgets what was counted so far, as if the session started now. */
+int pmctl_session_reset(struct pmctl_session *session);
 
 /* What was counted since the start. Counting goes on. */
 int pmctl_session_read(struct pmctl_session *session, struct pmctl_result **result);

@@ -9,7 +9,7 @@
 #include "shared/a64fx.h"
 #include "lib/api/context.h"
 #include "lib/event/catalog.h"
-#include "lib/plan/plan.h"
+#include "lib/plan/slots.h"
 
 static void assert_model(struct fake_tree *tree, const char *name)
 {
@@ -265,7 +265,7 @@ static bool fits(struct fake_tree *tree, const char *events)
 	bool result;
 
 	assert_int_equal(group_from_events(&tree->ctx->catalog, events, &group), 0);
-	result = plan_fits(group);
+	result = slots_suffice(group);
 	group_free(group);
 	return result;
 }

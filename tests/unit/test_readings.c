@@ -58,7 +58,8 @@ static void run(struct fixture *f, uint32_t counters, uint32_t readings)
 {
 	assert_int_equal(plan_make(&f->request, &f->group, &f->plan), 0);
 	assert_int_equal(f->plan.count, counters);
-	section_from_deltas(&f->section, f->request.topology, &f->group, &f->plan, f->deltas);
+	section_from_deltas(&f->section, f->request.topology, &f->group, &f->plan, f->deltas,
+			    &(note_set){ 0 });
 	assert_int_equal(f->section.reading_count, readings);
 }
 

@@ -5,6 +5,7 @@
 
 #include <pmctl/pmctl.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "common/base.h"
 #include "counter/note.h"
@@ -34,6 +35,10 @@ enum counter_flag {
 	COUNTER_USER_READ = 1 << 5,
 	/* The module would count it, but the device is closed to this user. */
 	COUNTER_MODULE_DENIED = 1 << 6,
+	/* With COUNTER_DESCENDANTS: the thread itself counts too, and from now on. */
+	COUNTER_RUNNING = 1 << 7,
+	/* With COUNTER_TASK and a CPU: counts a cgroup's threads there. */
+	COUNTER_CGROUP = 1 << 8,
 };
 
 /* What the hardware needs to know. */
@@ -44,7 +49,14 @@ struct encoding {
 	uint64_t config[3];
 	char path[COUNTER_PATH_MAX]; /* of a counter that is a file */
 	uint64_t range; /* the value at which that wraps */
+	char uuid[48]; /* of a device, whose id may differ from one process to the next; or empty */
 };
+
+static inline bool encodings_equal(const struct encoding *a, const struct encoding *b)
+{
+	return !memcmp(a->config, b->config, sizeof(a->config)) && a->type == b->type &&
+	       !strcmp(a->pmu, b->pmu) && !strcmp(a->path, b->path);
+}
 
 /* What opening a counter takes, much like perf_event_attr. */
 struct counter_attr {
@@ -52,6 +64,8 @@ struct counter_attr {
 	uint32_t flags;
 	/* Where it is bound. A COUNTER_TASK counter with a CPU counts only while on that one. */
 	int32_t cpu;
+	/* COUNTER_TASK: the thread, or 0 for the caller. COUNTER_CGROUP: its directory's descriptor. */
+	int32_t pid;
 };
 
 /* Raw counts and nanoseconds. They only grow; callers subtract. */

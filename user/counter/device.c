@@ -21,7 +21,7 @@ struct pmctl_ioc_counter device_describe(const struct counter_attr *counter,
 		.config = counter->encoding.config[0],
 		.config1 = counter->encoding.config[1],
 		.config2 = counter->encoding.config[2],
-		.cpu = flags & COUNTER_TASK ? PMCTL_COUNTER_THREAD : counter->cpu,
+		.cpu = counter->cpu < 0 ? PMCTL_COUNTER_THREAD : counter->cpu,
 		.flags = (flags & COUNTER_USER ? PMCTL_COUNTER_USER : 0) |
 			 (flags & COUNTER_KERNEL ? PMCTL_COUNTER_KERNEL : 0) |
 			 (flags & COUNTER_DESCENDANTS ? PMCTL_COUNTER_DESCENDANTS : 0) |
@@ -29,6 +29,8 @@ struct pmctl_ioc_counter device_describe(const struct counter_attr *counter,
 	};
 
 	memcpy(description.pmu, counter->encoding.pmu, sizeof(description.pmu) - 1);
+	if ((flags & COUNTER_TASK) && counter->cpu >= 0)
+		description.flags |= PMCTL_COUNTER_ON_CPU;
 	if (enter_cpus) {
 		description.enter_cpus = (uintptr_t)enter_cpus;
 		description.enter_cpus_size = sizeof(*enter_cpus);
@@ -44,7 +46,8 @@ static int open_set(int fd, const struct pmctl_ioc_counter *counters, struct pmc
 	int err;
 
 	for (uint32_t i = 0; i < set->nr_counters && !widened; i++)
-		if (counters[i].cpu != PMCTL_COUNTER_THREAD)
+		if (counters[i].cpu != PMCTL_COUNTER_THREAD &&
+		    !(counters[i].flags & PMCTL_COUNTER_ON_CPU))
 			widened = !cpumask_widen_affinity(&affinity, NULL);
 	err = call(fd, PMCTL_IOC_OPEN, set);
 	if (widened)

@@ -19,7 +19,10 @@ struct pmctl_ioc_counter device_describe(const struct counter_attr *counter,
 int device_open(const struct pmctl_ioc_counter *counters, uint32_t count, uint64_t *account,
 		struct pmctl_ioc_reading *readings);
 
-/* Whether a reading from device_open() is that of a counter which will never count. */
+/*
+ * Whether a reading from device_open() is that of a counter which will never count. Without
+ * PMCTL_COUNTER_DETAILS this is a guess, since a driver can refuse with EBUSY too.
+ */
 static inline bool device_refused(const struct pmctl_ioc_reading *reading)
 {
 	return reading->status && reading->status != EBUSY;

@@ -37,7 +37,9 @@ static bool ignores_mode(const struct counter_attr *counter)
 static int open_with_flags(const struct counter_attr *counter, uint32_t flags, int leader)
 {
 	const bool has_mode = flags & (COUNTER_USER | COUNTER_KERNEL);
-	const bool descendants = flags & COUNTER_DESCENDANTS;
+	const bool cgroup = flags & COUNTER_CGROUP;
+	const bool descendants = (flags & COUNTER_DESCENDANTS) && !cgroup;
+	const bool from_exec = descendants && !(flags & COUNTER_RUNNING);
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = counter->encoding.type,
@@ -51,8 +53,8 @@ static int open_with_flags(const struct counter_attr *counter, uint32_t flags, i
 		/* An evicted child of a pinned counter freezes both times and looks complete. */
 		.pinned = leader < 0 && !descendants && !(flags & COUNTER_ROTATE),
 		.inherit = descendants,
-		.disabled = descendants || (flags & STAYS_OFF),
-		.enable_on_exec = descendants,
+		.disabled = from_exec || (flags & STAYS_OFF),
+		.enable_on_exec = from_exec,
 	};
 	long fd;
 
@@ -60,8 +62,9 @@ static int open_with_flags(const struct counter_attr *counter, uint32_t flags, i
 		attr.read_format |= PERF_FORMAT_GROUP;
 	if ((flags & COUNTER_USER_READ) && attr.type != PERF_TYPE_SOFTWARE)
 		attr.config1 |= USER_READ_CONFIG1;
-	fd = syscall(SYS_perf_event_open, &attr, flags & COUNTER_TASK ? 0 : -1, counter->cpu,
-		     leader < 0 ? -1 : leader, PERF_FLAG_FD_CLOEXEC);
+	fd = syscall(SYS_perf_event_open, &attr, flags & COUNTER_TASK ? counter->pid : -1,
+		     counter->cpu, leader < 0 ? -1 : leader,
+		     PERF_FLAG_FD_CLOEXEC | (cgroup ? PERF_FLAG_PID_CGROUP : 0));
 	return fd < 0 ? -errno : (int)fd;
 }
 

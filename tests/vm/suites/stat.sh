@@ -180,19 +180,6 @@ test_more_events_than_counters_are_scaled() {
 		"1e6 * $(csv out.csv value name=time scope=total)" 3
 }
 
-test_group_without_a_turn_is_not_counted() {
-	sim_rate $PMU 0x3e0 0 1000000000
-	pmctl stat -c 0 -g ENERGY -g BRANCH -g DATA -T 2s -S 2.5s -o out.csv
-	assert_eq "$(csv out.csv value,status group=DATA kind=event scope=total | sort -u)" \
-		,not-counted
-	assert_eq "$(csv out.csv status name=EA_L2 scope=total)" scaled
-	coverage=$(csv out.csv coverage name=EA_L2 scope=total)
-	assert_between "$coverage" 0.4 0.99
-	assert_near "$(csv out.csv value name=EA_L2 scope=total stat=raw)" \
-		"$coverage * $(csv out.csv value name=EA_L2 scope=total)" 0.1
-	assert_near "$(csv out.csv value 'name=Power L2' scope=total)" 32 3
-}
-
 test_intervals_add_up_to_the_run() {
 	sim_rate $PMU 0x3e0 0 123456789
 	as_member pmctl stat -e EA_L2 -t 100ms -S 1s -o out.csv

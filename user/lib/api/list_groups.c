@@ -8,6 +8,7 @@
 #include "lib/api/context.h"
 #include "lib/group/parse.h"
 #include "lib/group/search.h"
+#include "lib/plan/slots.h"
 #include "lib/session/probe.h"
 
 /* The public form of a group's events and metrics. Each array has one element to spare. */
@@ -73,7 +74,7 @@ static int visit_group(struct catalog *catalog, const struct group *group, const
 		.summary = group->summary,
 		.description = group->description,
 		.error = error,
-		.fits = plan_fits(group),
+		.fits = slots_suffice(group),
 		.events = members.event_list,
 		.metrics = members.metric_list,
 	};

@@ -6,6 +6,7 @@
 #define BACKENDS(X) \
 	X(module_backend) \
 	X(perf_backend) \
+	X(attach_backend) \
 	X(powercap_backend) \
 	X(nvml_backend)
 /* clang-format on */

@@ -11,6 +11,10 @@
 
 #define BACKEND_PROBLEM_MAX 256
 
+/* A value is coarse if its span is shorter than this many of its source's refreshes. */
+#define SENSOR_PERIODS 10
+
+struct attachment;
 struct backend_ops;
 
 /* One counter of a plan: how to count it, and where its counts belong. */
@@ -60,6 +64,9 @@ struct open_counter {
 	const struct backend_ops *backend; /* NULL if it was refused */
 	enum pmctl_status status; /* of opening it */
 	note_set notes; /* likewise */
+	/* open() sets these where they apply. */
+	note_set estimated; /* why its counts are only estimates, as energy from sampled power is */
+	uint64_t update_ns; /* the source refreshes its count only this often */
 
 	/* The backend's own. The set closes fd and frees data. */
 	int fd;
@@ -83,6 +90,8 @@ struct counter_set_options {
 	/* Sets with one key and group split what they share. NULL: nothing is split. */
 	const char *share_key;
 	const char *group;
+	/* What the attach backend counts, or NULL. */
+	const struct attachment *attachment;
 	/* The set only holds its counters, and markers enter and leave them. */
 	bool for_markers;
 	/* perf does not step in where the module refuses. */
@@ -133,8 +142,8 @@ struct backend_ops {
 			     struct backend_instance *instance, char problem[BACKEND_PROBLEM_MAX]);
 };
 
-/* The planner chooses between these, and markers know how to read them. */
-extern const struct backend_ops module_backend, perf_backend, powercap_backend;
+/* The planner chooses among these. All others come with the events that they count. */
+extern const struct backend_ops module_backend, perf_backend, attach_backend, powercap_backend;
 
 /* The index-th of all backends, in the order that results name them; NULL after the last. */
 const struct backend_ops *backend_at(uint32_t index);

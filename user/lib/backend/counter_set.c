@@ -23,8 +23,12 @@ void delta_add(struct delta *sum, const struct delta *more)
 	count_add(&sum->count, &more->count);
 	count_add(&sum->view, &more->view);
 	sum->share |= more->share;
+	sum->estimated |= more->estimated;
+	if (more->update_ns)
+		sum->update_ns = more->update_ns;
 	sum->counted |= more->counted;
 	sum->status = status_worst(sum->status, more->status);
+	sum->gaps |= more->gaps;
 	sum->notes |= more->notes;
 }
 
@@ -34,8 +38,13 @@ void delta_add(struct delta *sum, const struct delta *more)
  */
 static bool may_retry_with_perf(const struct backend_set *part, const struct open_counter *open)
 {
+	const struct counter_attr *attr = &open->counter->attr;
+	/* The module of release 1.0.0 cannot keep a thread counter to a CPU. */
+	const bool too_old = open->status == PMCTL_STATUS_UNSUPPORTED &&
+			     (attr->flags & COUNTER_TASK) && attr->cpu >= 0;
+
 	return open->counter->backend == &module_backend && !open->backend &&
-	       open->status == PMCTL_STATUS_DENIED && !part->options->as_planned &&
+	       (open->status == PMCTL_STATUS_DENIED || too_old) && !part->options->as_planned &&
 	       part->host->backend == PMCTL_BACKEND_AUTO;
 }
 
@@ -159,18 +168,15 @@ static int take_sample(struct open_counter *open, const struct sample *sample, s
 	delta->notes |= sample->notes;
 	if (sample->count.value < last.count.value) {
 		delta->count.value = 0;
-		delta->status = PMCTL_STATUS_PARTIAL;
-		delta->notes |= NOTE(BACKWARDS);
+		delta->gaps |= NOTE(BACKWARDS);
 	}
 	if (!sample->offline)
 		return 0;
 
-	delta->notes |= NOTE(OFFLINE);
 	/* Where the counter's own clock has stopped too, ours tells how much was missed. */
-	if (!sample->share && delta->count.enabled == delta->count.running) {
+	if (!sample->share && delta->count.enabled == delta->count.running)
 		delta->count.enabled = elapsed_ns;
-		delta->status = PMCTL_STATUS_PARTIAL;
-	}
+	delta->gaps |= NOTE(OFFLINE);
 	return delta->count.running ? 0 : -ENODEV;
 }
 
@@ -191,18 +197,19 @@ void counter_set_read(struct counter_set *set, struct delta *deltas)
 
 			if (open->backend != backend)
 				continue;
-			*delta = (struct delta){ .notes = open->notes };
+			*delta = (struct delta){
+				.estimated = open->estimated,
+				.update_ns = open->update_ns,
+				.notes = open->notes,
+			};
 			err = unreadable ? -EIO : backend->read(part, open, &sample);
-			if (sample.gap) {
-				delta->status = PMCTL_STATUS_PARTIAL;
-				delta->notes |= sample.gap;
-			}
+			delta->gaps = sample.gap;
 			if (!err)
 				err = take_sample(open, &sample, delta);
 			delta->counted = !err;
 			if (err)
 				delta->status = backend_refusal(backend, open->counter, err,
-								&delta->notes);
+								&delta->gaps);
 		}
 	}
 }

@@ -10,10 +10,18 @@ struct delta {
 	struct count count;
 	struct count view;
 	bool share;
+	note_set estimated; /* as in struct open_counter */
+	uint64_t update_ns; /* likewise */
 	bool counted; /* it worked for some of that time */
-	enum pmctl_status status; /* the worst that it has been in */
-	note_set notes;
+	enum pmctl_status status; /* ok, or the worst reason that it could not be read */
+	note_set gaps; /* why counts may have been lost */
+	note_set notes; /* all others */
 };
+
+static inline bool delta_is_whole(const struct delta *delta)
+{
+	return delta->status == PMCTL_STATUS_OK && !delta->gaps;
+}
 
 void delta_add(struct delta *sum, const struct delta *more);
 

@@ -50,10 +50,27 @@ static int enter_shares(struct backend_set *set)
 	return 0;
 }
 
+/* Returns whether statuses have details, which the module of release 1.0.0 does not give. */
+static bool open_device(struct backend_set *set, struct pmctl_ioc_counter *descriptions)
+{
+	struct module_set *module = set->data;
+
+	for (uint32_t i = 0; i < set->count; i++)
+		descriptions[i].flags |= PMCTL_COUNTER_DETAILS;
+	module->device = device_open(descriptions, set->count, &module->account, module->readings);
+	if (module->device != -EINVAL)
+		return true;
+	for (uint32_t i = 0; i < set->count; i++)
+		descriptions[i].flags &= ~PMCTL_COUNTER_DETAILS;
+	module->device = device_open(descriptions, set->count, &module->account, module->readings);
+	return false;
+}
+
 static int module_open_set(struct backend_set *set)
 {
 	struct module_set *module = calloc(1, sizeof(*module));
 	struct pmctl_ioc_counter *descriptions;
+	bool detailed;
 
 	if (!module)
 		return -ENOMEM;
@@ -80,17 +97,18 @@ static int module_open_set(struct backend_set *set)
 			device_describe(&counter->attr,
 					bound && set->options->for_markers ? &counter->cpus : NULL);
 	}
-	module->device = device_open(descriptions, set->count, &module->account, module->readings);
+	detailed = open_device(set, descriptions);
 	free(descriptions);
 	if (module->device < 0)
 		return module->device;
 
 	for (uint32_t i = 0; i < set->count; i++) {
 		const struct pmctl_ioc_reading *reading = &module->readings[i];
+		const int error = (int)(reading->status & PMCTL_IOC_STATUS_ERRNO);
 
-		if (device_refused(reading))
-			open_counter_refuse(set->counters[i], (int)reading->status);
-		else if (reading->status == EBUSY)
+		if (detailed ? reading->status & PMCTL_IOC_STATUS_REFUSED : device_refused(reading))
+			open_counter_refuse(set->counters[i], error);
+		else if (error == EBUSY)
 			set->counters[i]->status = PMCTL_STATUS_BUSY;
 	}
 	if (set->options->share_key && module->earning_count)
@@ -112,6 +130,15 @@ static int module_read_set(struct backend_set *set)
 	return device_read(module->device, module->readings, set->count);
 }
 
+static bool has_new_gap(const struct open_counter *counter, const struct sample *sample)
+{
+	const struct count gained = sample->share ?
+					    count_since(&sample->view, &counter->last.view) :
+					    count_since(&sample->count, &counter->last.count);
+
+	return gained.running < gained.enabled;
+}
+
 static int module_read(struct backend_set *set, struct open_counter *counter, struct sample *sample)
 {
 	const struct module_counter *place = counter->data;
@@ -131,9 +158,12 @@ static int module_read(struct backend_set *set, struct open_counter *counter, st
 		sample->count = count_from_tally(&reading->tally);
 		status = reading->status;
 	}
-	if (status == EBUSY)
+	if ((status & PMCTL_IOC_STATUS_ERRNO) == EBUSY)
 		sample->notes = NOTE(NO_SLOT);
-	sample->offline = status == ENODEV;
+	sample->offline = (status & PMCTL_IOC_STATUS_ERRNO) == ENODEV;
+	/* The bit stays set for good, so it explains only a gap that there is. */
+	if ((status & PMCTL_IOC_STATUS_STEPPED_BACK) && has_new_gap(counter, sample))
+		sample->gap = NOTE(BACKWARDS);
 	return 0;
 }
 

@@ -5,14 +5,22 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "lib/backend/backend.h"
+#include "shared/wrap.h"
 
 /* Before Linux 6.2, a thread has one context for software events and one for the rest. */
 struct perf_set {
 	int anchors[2]; /* see perf_anchor_open() */
+};
+
+/* A counter outlives its descriptor, which is replaced when it has stopped for good. */
+struct perf_counter {
+	struct count total;
+	struct count raw; /* the descriptor's own, as far as it is in the total */
+	bool behind; /* its count has stepped back, and has not caught up with raw yet */
 };
 
 static int perf_open(struct backend_set *set, struct open_counter *counter)
@@ -25,9 +33,11 @@ static int perf_open(struct backend_set *set, struct open_counter *counter)
 		return fd;
 	counter->fd = fd;
 	/* Markers try a busy counter again at every read, so it may yet find room. */
-	if ((attr->flags & COUNTER_ROTATE) || set->options->for_markers)
-		return 0;
-	return perf_counter_read(fd, &count) == -EBUSY ? -EBUSY : 0;
+	if (!(attr->flags & COUNTER_ROTATE) && !set->options->for_markers &&
+	    perf_counter_read(fd, &count) == -EBUSY)
+		return -EBUSY;
+	counter->data = calloc(1, sizeof(struct perf_counter));
+	return counter->data ? 0 : -ENOMEM;
 }
 
 static int perf_open_set(struct backend_set *set)
@@ -48,21 +58,103 @@ static int perf_open_set(struct backend_set *set)
 	return 0;
 }
 
+/*
+ * Replaces a descriptor that has lost its slot or its CPU, if a new one counts. Enabling the old
+ * one would put it ahead of younger pinned events, other people's too, and evict them. A new one
+ * comes last.
+ */
+static int perf_reopen(struct open_counter *counter)
+{
+	struct counter_attr attr = counter->counter->attr;
+	struct perf_counter *perf = counter->data;
+	note_set notes = 0;
+	struct count raw;
+	int fd = perf_counter_open(&attr, PERF_ALONE, &notes);
+
+	/* Any other CPU of the domain will do. */
+	for (attr.cpu = cpumask_first(&counter->counter->cpus); fd == -ENODEV && attr.cpu >= 0;
+	     attr.cpu = cpumask_next(&counter->counter->cpus, attr.cpu))
+		fd = perf_counter_open(&attr, PERF_ALONE, &notes);
+	if (fd < 0)
+		return fd;
+	if (perf_counter_read(fd, &raw)) {
+		close(fd);
+		return -EBUSY;
+	}
+	close(counter->fd);
+	counter->fd = fd;
+	perf->raw = raw;
+	perf->behind = false;
+	return 0;
+}
+
+/* Adds what the descriptor has gained. Returns whether counts may have been lost. */
+static bool perf_accumulate(struct open_counter *counter, const struct count *raw)
+{
+	struct perf_counter *perf = counter->data;
+	struct count gained = count_since(raw, &perf->raw);
+	const uint64_t before = perf->raw.value;
+	const bool was_behind = perf->behind;
+	uint64_t range = 0;
+
+	perf->behind = count_stepped_back(before, raw->value);
+	if (perf->behind && !was_behind && !strcmp(counter->counter->attr.encoding.pmu, "power"))
+		range = rapl_wrap_range(before, raw->value);
+	gained.value += range;
+	perf->raw = *raw;
+	if (range)
+		perf->behind = false;
+	if (perf->behind) {
+		gained.value = 0;
+		perf->raw.value = before;
+	}
+	count_add(&perf->total, &gained);
+	return perf->behind || was_behind;
+}
+
+/* When its CPU goes offline, a counter stops for good, and so do its times. */
+static bool perf_has_stopped(const struct open_counter *counter, const struct count *raw)
+{
+	struct count again;
+
+	return !perf_counter_read(counter->fd, &again) && again.enabled == raw->enabled;
+}
+
 static int perf_read(struct backend_set *set, struct open_counter *counter, struct sample *sample)
 {
 	const uint64_t elapsed_ns = monotonic_ns() - counter->last_ns;
-	int err = perf_counter_read(counter->fd, &sample->count);
+	/* Markers have copies of the descriptor. */
+	const bool may_reopen = !set->options->for_markers;
+	struct perf_counter *perf = counter->data;
+	uint64_t enabled_ns;
+	struct count raw;
+	int err = perf_counter_read(counter->fd, &raw);
 
-	(void)set;
-	/* A pinned counter that lost its slot stays off, and unreadable, until it is enabled. */
-	if (err == -EBUSY && !ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0)) {
+	/* A pinned counter that has lost its slot cannot be read, so all since the last read is lost. */
+	if (err == -EBUSY && may_reopen && !perf_reopen(counter) && counter->last_ns) {
+		if (!(counter->counter->attr.flags & COUNTER_TASK))
+			perf->total.enabled += elapsed_ns;
+		sample->count = perf->total;
 		sample->gap = NOTE(GAP);
-		err = perf_counter_read(counter->fd, &sample->count);
+		return 0;
 	}
-	if (err || !counter->last_ns || (counter->counter->attr.flags & COUNTER_TASK))
+	if (err)
 		return err;
-	sample->offline = perf_clock_stopped(sample->count.enabled - counter->last.count.enabled,
-					     elapsed_ns);
+
+	enabled_ns = raw.enabled - perf->raw.enabled;
+	if (perf_accumulate(counter, &raw))
+		sample->gap = NOTE(BACKWARDS);
+	sample->count = perf->total;
+	if (!counter->last_ns || (counter->counter->attr.flags & COUNTER_TASK) ||
+	    enabled_ns >= elapsed_ns)
+		return 0;
+	/* The kernel moves an uncore counter to another CPU by itself, which takes a while. */
+	sample->offline = perf_clock_stopped(enabled_ns, elapsed_ns);
+	if (perf_has_stopped(counter, &raw)) {
+		sample->offline = true;
+		if (may_reopen)
+			perf_reopen(counter);
+	}
 	return 0;
 }
 

@@ -28,6 +28,14 @@ struct pmu_instance {
 	uint32_t counters; /* how many events the PMU counts at once; 0 if unknown or unlimited */
 	uint32_t slots; /* how many of these it takes: 0 with a fixed counter, usually 1 */
 	uint32_t low_counters; /* if not 0, only this many of the first counters can count it */
+	/*
+	 * 0, or 1 + the number of its fixed counter. A second event for that counter takes a slot,
+	 * unless it is fixed_only: then the two must take turns.
+	 */
+	uint32_t fixed;
+	bool fixed_only;
+	/* Intel's top-down metrics: right only in a perf group that slots leads, read by read(). */
+	bool needs_leader;
 };
 
 enum event_mode {

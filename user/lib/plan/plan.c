@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/heap.h"
+#include "lib/plan/slots.h"
 
 /* Planning stands at one instance of one event. */
 struct planner {
@@ -22,53 +23,6 @@ struct planner {
 static bool on_core_or_software(const struct pmu_instance *instance)
 {
 	return instance->kind == INSTANCE_CORE || instance->kind == INSTANCE_SOFTWARE;
-}
-
-static bool same_hardware(const struct pmu_instance *a, const struct pmu_instance *b)
-{
-	if (a->kind != b->kind)
-		return false;
-	/* Generic events name no PMU, so a core PMU is known by its CPUs. */
-	if (a->kind == INSTANCE_CORE)
-		return !memcmp(&a->cpus, &b->cpus, sizeof(a->cpus));
-	return a->id == b->id && !strcmp(a->encoding.pmu, b->encoding.pmu);
-}
-
-/* CMG events count here too: their counter may move to any core. */
-static bool oversubscribed(const struct group *group, const struct pmu_instance *instance)
-{
-	uint32_t slots = 0, low_slots = 0, low_counters = 0;
-
-	if (!instance->counters)
-		return false;
-	for (uint32_t i = 0; i < group->event_count; i++) {
-		const struct event *event = &group->events[i].event;
-
-		for (uint32_t j = 0; j < event->instance_count; j++) {
-			const struct pmu_instance *other = &event->instances[j];
-
-			if (!same_hardware(instance, other))
-				continue;
-			slots += other->slots;
-			if (other->low_counters) {
-				low_slots += other->slots;
-				low_counters = other->low_counters;
-			}
-		}
-	}
-	return slots > instance->counters || low_slots > low_counters;
-}
-
-bool plan_fits(const struct group *group)
-{
-	for (uint32_t i = 0; i < group->event_count; i++) {
-		const struct event *event = &group->events[i].event;
-
-		for (uint32_t j = 0; j < event->instance_count; j++)
-			if (oversubscribed(group, &event->instances[j]))
-				return false;
-	}
-	return true;
 }
 
 static int append(struct planner *planner, const struct counter *counter)
@@ -133,9 +87,10 @@ static struct counter draft(const struct planner *planner, bool follows_thread)
 
 	if (on_core_or_software(planner->instance))
 		counter.attr.flags |= mode_flags[planner->event->mode];
-	if (request->access.module_denied && planner->event->scope != PMCTL_SCOPE_DEVICE)
+	if (request->access.module_denied && counter.backend != &attach_backend &&
+	    planner->event->scope != PMCTL_SCOPE_DEVICE)
 		counter.attr.flags |= COUNTER_MODULE_DENIED;
-	if (oversubscribed(planner->group, planner->instance)) {
+	if (slots_run_out(planner->group, planner->instance)) {
 		counter.attr.flags |= COUNTER_ROTATE;
 		planner->plan->time_sliced = true;
 	}
@@ -310,6 +265,14 @@ static int plan_event(struct planner *planner)
 	return 0;
 }
 
+const struct backend_ops *plan_task_backend(const struct plan_request *request)
+{
+	/* The module counts no task but its caller's own. */
+	if (request->attached)
+		return &attach_backend;
+	return request->access.module ? &module_backend : &perf_backend;
+}
+
 /*
  * A marker is cheapest with user-mode reads, which only perf has, unless the group needs
  * a system call anyway: then the module's one call reads the thread's counters too.
@@ -317,10 +280,11 @@ static int plan_event(struct planner *planner)
 static const struct backend_ops *thread_backend(const struct plan_request *request,
 						const struct group *group)
 {
-	if (!request->access.module)
-		return &perf_backend;
-	if (request->target != PMCTL_TARGET_REGIONS || !request->access.user_reads)
-		return &module_backend;
+	const struct backend_ops *usual = plan_task_backend(request);
+
+	if (usual != &module_backend || request->target != PMCTL_TARGET_REGIONS ||
+	    !request->access.user_reads)
+		return usual;
 	for (uint32_t i = 0; i < group->event_count; i++) {
 		const struct event *event = &group->events[i].event;
 

@@ -19,6 +19,7 @@ struct plan_request {
 	struct access access;
 	enum pmctl_target target;
 	struct cpumask cpus; /* the target's */
+	bool attached; /* with PMCTL_TARGET_PROGRAMS: they are running already */
 	bool set_id; /* no counter can follow the program */
 	bool among_ranks; /* other processes of the job may measure the same domains */
 };
@@ -46,7 +47,7 @@ void plan_release(struct plan *plan);
  */
 void plans_rotate_crowded(struct group *const *groups, struct plan *plans, uint32_t count);
 
-/* Whether the hardware can count all of a group's events at once. */
-bool plan_fits(const struct group *group);
+/* The backend for counters that follow the target's threads. */
+const struct backend_ops *plan_task_backend(const struct plan_request *request);
 
 #endif

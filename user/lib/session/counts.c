@@ -18,12 +18,20 @@ static struct reading unjudged(const struct counter *counter, const struct delta
 	reading.count = delta->count;
 	reading.view = delta->view;
 	reading.share = delta->share;
-	if (delta->counted && !status_has_value(delta->status))
-		reading_degrade(&reading, PMCTL_STATUS_PARTIAL, delta->notes);
-	else if (!delta->counted && status_has_value(status_worst(delta->status, counter->status)))
-		reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED, NOTE(NEVER_RAN));
-	else
-		reading_degrade(&reading, delta->status, delta->notes);
+	if (!delta->counted) {
+		const note_set causes = delta->notes | delta->gaps;
+
+		if (status_has_value(status_worst(delta->status, counter->status)))
+			reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED, NOTE(NEVER_RAN));
+		else
+			reading_degrade(&reading, delta->status, causes);
+		return reading;
+	}
+	reading.notes |= delta->notes;
+	reading_attest(&reading, EVIDENCE_THROUGHOUT, delta->gaps);
+	/* The session holds the descriptors, and the program inherits none that it could touch. */
+	reading_attest(&reading, EVIDENCE_OURS, 0);
+	reading_attest(&reading, EVIDENCE_EXACT, delta->estimated);
 	return reading;
 }
 
@@ -50,6 +58,8 @@ static void add_bound(const struct event_deltas *event, struct section *section)
 		if (section->span_ns)
 			reading.time_ns = reading.share ? reading.view.enabled :
 							  reading.count.enabled;
+		if (section->time_ns < SENSOR_PERIODS * event->deltas[i].update_ns)
+			reading_attest(&reading, EVIDENCE_EXACT, NOTE(SHORT_SPAN));
 		reading_judge(&reading, event->counters[i].attr.flags & COUNTER_ROTATE);
 		if (domain)
 			reading_add_box(domain, &reading);
@@ -121,11 +131,12 @@ static void add_threads(const struct event_deltas *event, const struct topology 
 
 void section_from_deltas(struct section *section, const struct topology *topology,
 			 const struct group *group, const struct plan *plan,
-			 const struct delta *deltas)
+			 const struct delta *deltas, const note_set *missed)
 {
 	section->reading_count = 0;
 	for (uint32_t start = 0, end = 0; start < plan->count; start = end) {
 		const struct counter *counter = &plan->counters[start];
+		const uint32_t first = section->reading_count;
 		struct event_deltas event;
 
 		while (end < plan->count && plan->counters[end].event == counter->event)
@@ -138,5 +149,11 @@ void section_from_deltas(struct section *section, const struct topology *topolog
 			add_views(&event, section);
 		else
 			add_threads(&event, topology, section);
+		for (uint32_t i = first; i < section->reading_count; i++)
+			reading_attest(&section->readings[i], EVIDENCE_ALL_WORK,
+				       missed[counter->event]);
 	}
+	/* The time is the wall clock's while the counters were active, wherever the work was. */
+	section_attest(section, EVIDENCE_ALL_WORK, 0);
+	section_attest(section, EVIDENCE_RIGHT_TIME, 0);
 }

@@ -5,9 +5,12 @@
 
 #include "lib/session/setup.h"
 
-/* deltas has one entry per counter of the plan, and section->readings room for as many. */
+/*
+ * deltas has one entry per counter of the plan, and section->readings room for as many. missed has
+ * one per event: why its counters may not have seen all of the work, or 0.
+ */
 void section_from_deltas(struct section *section, const struct topology *topology,
 			 const struct group *group, const struct plan *plan,
-			 const struct delta *deltas);
+			 const struct delta *deltas, const note_set *missed);
 
 #endif

@@ -6,12 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/names.h"
+#include "lib/backend/attachment.h"
+#include "lib/base/notes.h"
+#include "lib/plan/slots.h"
 #include "lib/session/command.h"
 #include "lib/session/job.h"
 #include "lib/session/probe.h"
 #include "lib/session/regions/regions.h"
 #include "lib/session/whole_run.h"
+
+/* How soon the end of attached processes is noticed. */
+#define ATTACHED_POLL_NS (20 * NSEC_PER_MSEC)
 
 enum session_state {
 	SESSION_NEW,
@@ -25,6 +30,7 @@ struct pmctl_session {
 	enum session_state state;
 	struct session_setup setup;
 	bool has_cpus;
+	struct attachment attachment;
 	struct job job;
 	char **command;
 	char backend_names[96];
@@ -65,6 +71,7 @@ void pmctl_session_free(struct pmctl_session *session)
 		plan_release(&session->setup.plans[i]);
 		group_free(session->setup.groups[i]);
 	}
+	attachment_release(&session->attachment);
 	free_command(session->command);
 	free(session);
 }
@@ -161,6 +168,56 @@ int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target ta
 	return 0;
 }
 
+int pmctl_session_attach(struct pmctl_session *session, const int32_t *pids, size_t count)
+{
+	int err = require_new(session);
+
+	if (!err && !count)
+		return diag_fail(session->diag, -EINVAL, "no process to attach to");
+	for (size_t i = 0; !err && i < count; i++)
+		err = attachment_add_process(&session->attachment, session->diag, pids[i]);
+	return err;
+}
+
+int pmctl_session_attach_cgroup(struct pmctl_session *session, const char *path)
+{
+	const int err = require_new(session);
+
+	return err ? err : attachment_set_cgroup(&session->attachment, session->diag, path);
+}
+
+int pmctl_session_set_slice(struct pmctl_session *session, uint64_t nanoseconds)
+{
+	const int err = require_new(session);
+
+	if (!err)
+		session->setup.slice_ns = nanoseconds;
+	return err;
+}
+
+int pmctl_session_set_pass(struct pmctl_session *session, uint32_t pass)
+{
+	struct session_setup *setup = &session->setup;
+	uint32_t turns[SESSION_GROUPS_MAX], passes, kept = 0;
+	const int err = require_new(session);
+
+	if (err)
+		return err;
+	passes = slots_assign_turns(setup->groups, setup->group_count, turns);
+	if (!passes)
+		passes = 1;
+	if (pass >= passes)
+		return diag_fail(session->diag, -ERANGE, "the groups need only %u passes", passes);
+	for (uint32_t i = 0; i < setup->group_count; i++) {
+		if (turns[i] == pass || (turns[i] == EVERY_TURN && !pass))
+			setup->groups[kept++] = setup->groups[i];
+		else
+			group_free(setup->groups[i]);
+	}
+	setup->group_count = kept;
+	return (int)passes;
+}
+
 int pmctl_session_set_job(struct pmctl_session *session, const char *job)
 {
 	const int err = require_new(session);
@@ -216,14 +273,26 @@ static int make_plans(struct pmctl_session *session)
 		err = pmctl_session_add_group(session, NULL);
 	if (err)
 		return err;
-	if (!session->has_cpus) {
+	if (session->attachment.count) {
+		if (request->target == PMCTL_TARGET_REGIONS)
+			return diag_fail(
+				session->diag, -EINVAL,
+				"the markers of a program that is running already cannot be reached");
+		setup->attachment = &session->attachment;
+		request->attached = true;
+		request->target = PMCTL_TARGET_PROGRAMS;
+	}
+	if (!session->has_cpus && request->attached) {
+		request->cpus = request->topology->allowed;
+		attachment_narrow_cpus(setup->attachment, &request->cpus);
+	} else if (!session->has_cpus) {
 		err = cpumask_get_affinity(&request->cpus);
 		if (err)
 			return diag_fail(session->diag, err, "cannot read the CPU affinity: %s",
 					 strerror(-err));
 	}
 	request->among_ranks = session->job.among_ranks;
-	request->set_id = command_is_set_id(session->command);
+	request->set_id = !request->attached && command_is_set_id(session->command);
 	access_probe(setup->host, request->target, &request->access);
 
 	for (uint32_t i = 0; i < setup->group_count; i++) {
@@ -248,7 +317,7 @@ static void name_backends(struct pmctl_session *session)
 
 	names[0] = '\0';
 	for (uint32_t i = 0; backend_at(i); i++)
-		if (used >> i & 1)
+		if ((used >> i & 1) && !strstr(names, backend_at(i)->name))
 			append_word(names, sizeof(session->backend_names), "+",
 				    backend_at(i)->name);
 	if (!used)
@@ -269,6 +338,9 @@ int pmctl_session_start(struct pmctl_session *session)
 		.host = job->host,
 		.job = job->name,
 		.share_key = job->share_key,
+		.launch = job->launch[0] ? job->launch : NULL,
+		.batch = job->batch[0] ? job->batch : NULL,
+		.start_ns = monotonic_ns(),
 		.rank = job->rank,
 		.ranks = job->ranks,
 		.command = session->command,
@@ -286,6 +358,8 @@ int pmctl_session_start(struct pmctl_session *session)
 		err = whole_run_start(setup, &session->whole_run);
 	if (err)
 		return err;
+	if (session->whole_run)
+		setup->origin.start_ns = whole_run_start_ns(session->whole_run);
 	name_backends(session);
 	session->state = SESSION_RUNNING;
 	return 0;
@@ -313,14 +387,15 @@ static int check_states(struct pmctl_session *session, uint32_t group, const str
 static int check_group(struct pmctl_session *session, uint32_t group)
 {
 	struct delta *states;
-	int err;
+	int err = 0;
 
-	if (session->whole_run)
-		return check_states(session, group, whole_run_states(session->whole_run, group));
 	states = calloc(session->setup.plans[group].count, sizeof(*states));
 	if (!states)
 		return diag_no_memory(session->diag);
-	err = regions_try(session->regions, group, states);
+	if (session->regions)
+		err = regions_try(session->regions, group, states);
+	else
+		whole_run_states(session->whole_run, group, states);
 	if (!err)
 		err = check_states(session, group, states);
 	free(states);
@@ -345,7 +420,7 @@ const char *pmctl_session_variable(const struct pmctl_session *session)
 
 int pmctl_session_poll(struct pmctl_session *session)
 {
-	const int err = require_running(session);
+	int err = require_running(session);
 	uint64_t due_ns;
 
 	if (err)
@@ -353,15 +428,35 @@ int pmctl_session_poll(struct pmctl_session *session)
 	if (session->regions)
 		due_ns = regions_poll(session->regions);
 	else
-		due_ns = whole_run_poll(session->whole_run);
-	return due_ns > NSEC_PER_MSEC ? (int)(due_ns / NSEC_PER_MSEC) : 1;
+		err = whole_run_poll(session->whole_run, &due_ns);
+	if (err)
+		return err;
+	if (session->setup.attachment && attachment_has_ended(session->setup.attachment))
+		return 0;
+	if (session->setup.attachment && due_ns > ATTACHED_POLL_NS)
+		due_ns = ATTACHED_POLL_NS;
+	/* Rounded up, so that the next turn has begun by then. */
+	return due_ns ? (int)((due_ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC) : 1;
 }
 
 int pmctl_session_next_group(struct pmctl_session *session)
 {
 	const int err = require_whole_run(session, "time slices");
 
-	return err ? err : whole_run_next_group(session->whole_run);
+	return err ? err : whole_run_next_turn(session->whole_run);
+}
+
+int pmctl_session_reset(struct pmctl_session *session)
+{
+	const int err = require_whole_run(session, "delayed start");
+
+	if (err)
+		return err;
+	whole_run_update(session->whole_run);
+	for (enum period period = 0; period < PERIOD_COUNT; period++)
+		whole_run_begin(session->whole_run, period);
+	session->setup.origin.start_ns = whole_run_start_ns(session->whole_run);
+	return 0;
 }
 
 static int make_result(struct pmctl_session *session, enum period period,
@@ -384,7 +479,7 @@ static int make_result(struct pmctl_session *session, enum period period,
 		return 0;
 	pmctl_result_free(*result);
 	*result = NULL;
-	return diag_no_memory(session->diag);
+	return err == -ENOMEM ? diag_no_memory(session->diag) : err;
 }
 
 int pmctl_session_read(struct pmctl_session *session, struct pmctl_result **result)
@@ -418,6 +513,6 @@ int pmctl_session_read_interval(struct pmctl_session *session, struct pmctl_resu
 		*interval = NULL;
 		return err;
 	}
-	whole_run_begin_interval(session->whole_run);
+	whole_run_begin(session->whole_run, PERIOD_INTERVAL);
 	return 0;
 }

@@ -18,6 +18,22 @@ struct session_setup {
 	struct group *groups[SESSION_GROUPS_MAX];
 	struct plan plans[SESSION_GROUPS_MAX];
 	note_set notes; /* for every section */
+	const struct attachment *attachment; /* NULL unless request.attached */
+	uint64_t slice_ns; /* the length of a turn; 0 if the caller changes turns */
 };
+
+/* What a result covers. */
+enum period {
+	PERIOD_RUN,
+	PERIOD_INTERVAL, /* since the last interval */
+	PERIOD_COUNT
+};
+
+/* Whether the work is that of programs which the caller is going to start. */
+static inline bool setup_starts_programs(const struct session_setup *setup)
+{
+	return !setup->attachment && (setup->request.target == PMCTL_TARGET_PROGRAMS ||
+				      setup->request.target == PMCTL_TARGET_CONFINED);
+}
 
 #endif

@@ -2,191 +2,124 @@
 #include "lib/session/whole_run.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
+#include "lib/plan/slots.h"
 #include "lib/session/counts.h"
-
-/* One group: when it was active, and what it counted then. */
-struct group_run {
-	const struct group *group;
-	const struct plan *plan;
-	/* These cannot be opened again once the program runs, so they stay open throughout. */
-	struct counter_set *inherited;
-	struct counter_set *others; /* NULL while the group waits for its turn */
-	bool takes_turns;
-	uint64_t read_ns; /* when it was last read */
-	/* These have one entry per counter of the plan. */
-	struct delta *states; /* from opening them */
-	struct delta *latest; /* from the last read */
-	struct delta *sums[PERIOD_COUNT];
-	uint64_t time_ns[PERIOD_COUNT];
-};
+#include "lib/session/event_set.h"
+#include "lib/session/placement.h"
 
 struct whole_run {
 	const struct session_setup *setup;
-	uint32_t backends;
-	uint32_t turn; /* among the groups that take turns, the active one */
+	struct placement *placement;
 	uint64_t start_ns[PERIOD_COUNT];
 	uint64_t now_ns; /* of the last update */
-	struct group_run groups[];
+
+	/* The first turn_count sets take turns, and the others are always active. */
+	uint32_t turn_count;
+	uint32_t turn;
+	uint64_t
+		turn_clock_ns; /* added to the monotonic clock, it gives the one that turns follow */
+	uint32_t set_count;
+	struct event_set sets[];
 };
 
-#define for_each_group_run(member, run)                            \
-	for (__typeof__(&(run)->groups[0]) member = (run)->groups; \
-	     member < (run)->groups + (run)->setup->group_count; member++)
+#define for_each_set(set, run) \
+	for (struct event_set *set = (run)->sets; set < (run)->sets + (run)->set_count; set++)
 
-static bool is_inherited(const struct counter *counter)
+/* A set that has nothing to hand over stays active: the kernel rotates inherited counters itself. */
+static int add_set(struct whole_run *run, uint64_t groups, bool may_take_turns)
 {
-	return counter->attr.flags & COUNTER_DESCENDANTS;
+	struct event_set *set = &run->sets[run->set_count++];
+	int result = event_set_init(set, run->setup, groups);
+
+	if (!result && may_take_turns)
+		result = event_set_try(set);
+	if (result > 0) {
+		const struct event_set first_active = run->sets[run->turn_count];
+
+		run->sets[run->turn_count++] = *set;
+		if (run->turn_count < run->set_count)
+			*set = first_active;
+	}
+	return result < 0 ? result : 0;
 }
 
-static bool is_not_inherited(const struct counter *counter)
+static int add_sets(struct whole_run *run)
 {
-	return !is_inherited(counter);
-}
+	const struct session_setup *setup = run->setup;
+	uint32_t turns[SESSION_GROUPS_MAX];
+	const uint32_t turn_count = slots_assign_turns(setup->groups, setup->group_count, turns);
 
-static int group_run_open(struct whole_run *run, struct group_run *group, counter_filter_fn filter,
-			  struct counter_set **set)
-{
-	const struct counter_set_options options = {
-		.share_key = run->setup->origin.share_key,
-		.group = group->group->name,
-	};
-	const int err = counter_set_open(run->setup->host, group->plan->counters,
-					 group->plan->count, filter, &options, set);
+	for (uint32_t turn = 0; turn <= turn_count; turn++) {
+		const uint32_t wanted = turn < turn_count ? turn : EVERY_TURN;
+		uint64_t groups = 0;
+		int err;
 
-	if (err)
-		return err;
-	counter_set_states(*set, group->states);
-	run->backends |= counter_set_backends(*set);
+		for (uint32_t i = 0; i < setup->group_count; i++)
+			groups |= (uint64_t)(turns[i] == wanted) << i;
+		if (!groups)
+			continue;
+		err = add_set(run, groups, wanted != EVERY_TURN && turn_count > 1);
+		if (err)
+			return err;
+	}
+	if (run->turn_count == 1)
+		run->turn_count = 0;
 	return 0;
-}
-
-static int group_run_init(struct whole_run *run, uint32_t index)
-{
-	const struct plan *plan = &run->setup->plans[index];
-	struct group_run *group = &run->groups[index];
-
-	group->group = run->setup->groups[index];
-	group->plan = plan;
-	group->states = calloc((size_t)plan->count * (2 + PERIOD_COUNT), sizeof(struct delta));
-	if (!group->states)
-		return diag_no_memory(&run->setup->host->diag);
-	group->latest = group->states + plan->count;
-	for (size_t period = 0; period < PERIOD_COUNT; period++)
-		group->sums[period] = group->states + (2 + period) * plan->count;
-	return group_run_open(run, group, is_inherited, &group->inherited);
-}
-
-/* Finds out which counters would be refused, and whether any can be handed to another group. */
-static int group_run_try(struct whole_run *run, struct group_run *group)
-{
-	const struct counter_set_options unshared = { 0 };
-	const struct plan *plan = group->plan;
-	struct counter_set *trial;
-	const int err = counter_set_open(run->setup->host, plan->counters, plan->count,
-					 is_not_inherited, &unshared, &trial);
-
-	if (err)
-		return err;
-	counter_set_states(trial, group->states);
-	counter_set_close(trial);
-	for (uint32_t i = 0; i < plan->count; i++)
-		if (is_not_inherited(&plan->counters[i]) && plan->counters[i].backend &&
-		    group->states[i].status <= PMCTL_STATUS_BUSY)
-			group->takes_turns = true;
-	return 0;
-}
-
-static void group_run_read(struct group_run *group)
-{
-	counter_set_read(group->inherited, group->latest);
-	counter_set_read(group->others, group->latest);
-	group->read_ns = monotonic_ns();
 }
 
 /*
- * Reading many CPUs takes a while, which would blur the rates of a short span. A counter
- * that is bound to a CPU knows the wall time between its own two reads.
+ * Ranks can split a shared counter only while they all count it, so their turns follow the wall
+ * clock. A run on its own starts with its first group.
  */
-static uint64_t group_run_latest_ns(const struct group_run *group, uint64_t by_clock_ns)
+static void start_turn_clock(struct whole_run *run)
 {
-	uint64_t sum_ns = 0, count = 0;
+	struct timespec wall = { 0 };
 
-	for (uint32_t i = 0; i < group->plan->count; i++) {
-		const struct delta *delta = &group->latest[i];
-		const uint64_t ns = delta->share ? delta->view.enabled : delta->count.enabled;
-
-		if (ns && delta->status == PMCTL_STATUS_OK &&
-		    !(group->plan->counters[i].attr.flags & COUNTER_TASK)) {
-			sum_ns += ns;
-			count++;
-		}
-	}
-	return count ? sum_ns / count : by_clock_ns;
+	if (run->setup->request.among_ranks)
+		clock_gettime(CLOCK_REALTIME, &wall);
+	run->turn_clock_ns = (uint64_t)wall.tv_sec * NSEC_PER_SEC + (uint64_t)wall.tv_nsec -
+			     monotonic_ns();
 }
 
-static void group_run_update(struct group_run *group)
+static uint32_t turn_by_clock(const struct whole_run *run)
 {
-	const uint64_t previous_ns = group->read_ns;
-	uint64_t latest_ns;
-
-	if (!group->others)
-		return;
-	group_run_read(group);
-	latest_ns = group_run_latest_ns(group, group->read_ns - previous_ns);
-	for (enum period period = 0; period < PERIOD_COUNT; period++) {
-		group->time_ns[period] += latest_ns;
-		for (uint32_t i = 0; i < group->plan->count; i++)
-			delta_add(&group->sums[period][i], &group->latest[i]);
-	}
+	if (!run->turn_count || !run->setup->slice_ns)
+		return run->turn;
+	return (uint32_t)((monotonic_ns() + run->turn_clock_ns) / run->setup->slice_ns %
+			  run->turn_count);
 }
 
-static int open_groups(struct whole_run *run)
+static bool is_waiting(const struct whole_run *run, const struct event_set *set)
 {
-	uint32_t waiting = 0;
-	int err;
-
-	for (uint32_t i = 0; i < run->setup->group_count; i++) {
-		err = group_run_init(run, i);
-		if (!err && run->setup->group_count > 1)
-			err = group_run_try(run, &run->groups[i]);
-		if (err)
-			return err;
-		if (run->groups[i].takes_turns && !waiting++)
-			run->turn = i;
-	}
-	if (waiting == 1)
-		run->groups[run->turn].takes_turns = false;
-
-	for_each_group_run(group, run)
-	{
-		if (group->takes_turns && group != &run->groups[run->turn])
-			continue;
-		err = group_run_open(run, group, is_not_inherited, &group->others);
-		if (err)
-			return err;
-	}
-	return 0;
+	return set < run->sets + run->turn_count && set != &run->sets[run->turn];
 }
 
 int whole_run_start(const struct session_setup *setup, struct whole_run **run)
 {
 	struct whole_run *made = calloc(1,
-					sizeof(*made) + setup->group_count * sizeof(*made->groups));
+					sizeof(*made) + setup->group_count * sizeof(*made->sets));
 	int err;
 
 	if (!made)
 		return diag_no_memory(&setup->host->diag);
 	made->setup = setup;
-	err = open_groups(made);
+	err = add_sets(made);
+	if (!err)
+		err = placement_start(setup, &made->placement);
+	start_turn_clock(made);
+	made->turn = turn_by_clock(made);
+	for_each_set(set, made) if (!err && !is_waiting(made, set)) err = event_set_open(set);
 	if (err) {
 		whole_run_free(made);
 		return err;
 	}
+
 	/* Opening is slow, so the clocks start only when all of it is done. */
-	for_each_group_run(group, made) if (group->others) group_run_read(group);
+	for_each_set(set, made) if (set->others) event_set_resume(set);
+	start_turn_clock(made);
 	made->start_ns[PERIOD_RUN] = monotonic_ns();
 	made->start_ns[PERIOD_INTERVAL] = made->start_ns[PERIOD_RUN];
 	*run = made;
@@ -197,111 +130,167 @@ void whole_run_free(struct whole_run *run)
 {
 	if (!run)
 		return;
-	for_each_group_run(group, run)
-	{
-		counter_set_close(group->inherited);
-		counter_set_close(group->others);
-		free(group->states);
-	}
+	for_each_set(set, run) event_set_release(set);
+	placement_free(run->placement);
 	free(run);
 }
 
-const struct delta *whole_run_states(const struct whole_run *run, uint32_t group)
+static const struct event_set *set_of_group(const struct whole_run *run, uint32_t group)
 {
-	return run->groups[group].states;
+	const struct event_set *set = run->sets;
+
+	while (!set->indices[group])
+		set++;
+	return set;
+}
+
+void whole_run_states(const struct whole_run *run, uint32_t group, struct delta *states)
+{
+	const struct event_set *set = set_of_group(run, group);
+
+	event_set_extract(set, group, set->states, states);
+}
+
+uint64_t whole_run_start_ns(const struct whole_run *run)
+{
+	return run->start_ns[PERIOD_RUN];
 }
 
 uint32_t whole_run_backends(const struct whole_run *run)
 {
-	return run->backends;
+	uint32_t backends = 0;
+
+	for (uint32_t i = 0; i < run->set_count; i++)
+		backends |= run->sets[i].backends;
+	return backends;
 }
 
-uint64_t whole_run_poll(struct whole_run *run)
+static int give_turn(struct whole_run *run, uint32_t turn)
 {
-	uint64_t due_ns = POLL_PERIOD_NS / 2;
+	int err;
 
-	for_each_group_run(group, run)
+	if (turn == run->turn)
+		return 0;
+	event_set_pause(&run->sets[run->turn]);
+	run->turn = turn;
+	err = event_set_open(&run->sets[turn]);
+	if (!err)
+		event_set_resume(&run->sets[turn]);
+	return err;
+}
+
+int whole_run_next_turn(struct whole_run *run)
+{
+	return run->turn_count ? give_turn(run, (run->turn + 1) % run->turn_count) : 0;
+}
+
+int whole_run_poll(struct whole_run *run, uint64_t *due_ns)
+{
+	const uint64_t slice_ns = run->setup->slice_ns;
+	const int err = give_turn(run, turn_by_clock(run));
+
+	*due_ns = POLL_PERIOD_NS / 2;
+	for_each_set(set, run)
 	{
 		uint64_t period_ns;
 
-		if (!group->others)
+		if (!set->others)
 			continue;
-		period_ns = counter_set_period_ns(group->others);
+		period_ns = counter_set_period_ns(set->others);
 		/* So two calls that are half a period apart never let a whole one pass. */
-		if (monotonic_ns() - group->read_ns >= period_ns / 4)
-			group_run_update(group);
-		if (period_ns / 2 < due_ns)
-			due_ns = period_ns / 2;
+		if (monotonic_ns() - set->read_ns >= period_ns / 4)
+			event_set_update(set);
+		if (period_ns / 2 < *due_ns)
+			*due_ns = period_ns / 2;
 	}
-	return due_ns;
-}
+	if (run->turn_count && slice_ns) {
+		const uint64_t left_ns = slice_ns -
+					 (monotonic_ns() + run->turn_clock_ns) % slice_ns;
 
-int whole_run_next_group(struct whole_run *run)
-{
-	struct group_run *group = &run->groups[run->turn];
-	int err;
-
-	if (!group->takes_turns)
-		return 0;
-	group_run_update(group);
-	counter_set_close(group->others);
-	group->others = NULL;
-	do {
-		run->turn = (run->turn + 1) % run->setup->group_count;
-		group = &run->groups[run->turn];
-	} while (!group->takes_turns);
-	err = group_run_open(run, group, is_not_inherited, &group->others);
-	if (!err)
-		group_run_read(group);
+		if (left_ns < *due_ns)
+			*due_ns = left_ns;
+	}
 	return err;
 }
 
 void whole_run_update(struct whole_run *run)
 {
-	for_each_group_run(group, run) group_run_update(group);
+	for_each_set(set, run) event_set_update(set);
 	run->now_ns = monotonic_ns();
+	placement_update(run->placement);
+}
+
+/* Adds the group's section, and keeps in *worst the most work that one of its events has missed. */
+static int collect_group(const struct whole_run *run, enum period period, uint32_t group,
+			 struct pmctl_result *result, struct missed_work *worst)
+{
+	const struct session_setup *setup = run->setup;
+	const struct event_set *set = set_of_group(run, group);
+	const struct plan *plan = &setup->plans[group];
+	const uint32_t event_count = setup->groups[group]->event_count;
+	const uint64_t wall_ns = run->now_ns - run->start_ns[period];
+	struct delta *deltas = calloc(plan->count, sizeof(*deltas));
+	note_set *missed = calloc(event_count, sizeof(*missed));
+	char no_region[] = "";
+	struct section section = {
+		.region = no_region,
+		.group = group,
+		.time_ns = set->time_ns[period],
+		.first_ns = run->start_ns[period],
+		.last_ns = run->now_ns,
+		.notes = setup->notes,
+		.readings = calloc(plan->count, sizeof(*section.readings)),
+	};
+	int err = -ENOMEM;
+
+	if (!deltas || !missed || !section.readings)
+		goto out;
+	if (period == PERIOD_INTERVAL)
+		section.end_ns = run->now_ns - run->start_ns[PERIOD_RUN];
+	/* The two times come from different clocks. */
+	if (set < run->sets + run->turn_count)
+		section.span_ns = wall_ns > section.time_ns ? wall_ns : section.time_ns;
+	event_set_extract(set, group, section.time_ns ? set->sums[period] : set->states, deltas);
+
+	for (uint32_t i = 0; i < event_count; i++) {
+		const struct missed_work work = placement_check(run->placement, period, plan, i);
+
+		missed[i] = work.cause;
+		if (work.elsewhere_ns > worst->elsewhere_ns)
+			*worst = work;
+	}
+	section_from_deltas(&section, setup->request.topology, setup->groups[group], plan, deltas,
+			    missed);
+	err = result_add_section(result, &section);
+out:
+	free(section.readings);
+	free(missed);
+	free(deltas);
+	return err;
 }
 
 int whole_run_collect(const struct whole_run *run, enum period period, struct pmctl_result *result)
 {
-	const uint64_t wall_ns = run->now_ns - run->start_ns[period];
+	struct missed_work worst = { 0 };
 
-	for_each_group_run(group, run)
-	{
-		char no_region[] = "";
-		struct section section = {
-			.region = no_region,
-			.group = (uint32_t)(group - run->groups),
-			.time_ns = group->time_ns[period],
-			.notes = run->setup->notes,
-			.readings = calloc(group->plan->count, sizeof(*section.readings)),
-		};
-		int err;
+	for (uint32_t i = 0; i < run->setup->group_count; i++) {
+		const int err = collect_group(run, period, i, result, &worst);
 
-		if (!section.readings)
-			return -ENOMEM;
-		if (period == PERIOD_INTERVAL)
-			section.end_ns = run->now_ns - run->start_ns[PERIOD_RUN];
-		/* The two times come from different clocks. */
-		if (group->takes_turns)
-			section.span_ns = wall_ns > section.time_ns ? wall_ns : section.time_ns;
-		section_from_deltas(&section, run->setup->request.topology, group->group,
-				    group->plan,
-				    section.time_ns ? group->sums[period] : group->states);
-		err = result_add_section(result, &section);
-		free(section.readings);
 		if (err)
 			return err;
 	}
-	return 0;
+	if (!worst.elsewhere_ns || period != PERIOD_RUN)
+		return 0;
+	/* Whole numbers, which read the same in every locale. */
+	return result_add_message(result,
+				  "%" PRIu64 " of the program's %" PRIu64
+				  " us of CPU time were on CPUs that were not measured",
+				  (worst.elsewhere_ns + 999) / 1000, (worst.total_ns + 999) / 1000);
 }
 
-void whole_run_begin_interval(struct whole_run *run)
+void whole_run_begin(struct whole_run *run, enum period period)
 {
-	for_each_group_run(group, run)
-	{
-		memset(group->sums[PERIOD_INTERVAL], 0, group->plan->count * sizeof(struct delta));
-		group->time_ns[PERIOD_INTERVAL] = 0;
-	}
-	run->start_ns[PERIOD_INTERVAL] = run->now_ns;
+	for_each_set(set, run) event_set_begin(set, period);
+	placement_begin(run->placement, period);
+	run->start_ns[period] = run->now_ns;
 }

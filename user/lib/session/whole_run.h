@@ -7,32 +7,30 @@
 
 struct whole_run;
 
-/* What a result covers. */
-enum period {
-	PERIOD_RUN,
-	PERIOD_INTERVAL, /* since the last interval */
-	PERIOD_COUNT
-};
-
 int whole_run_start(const struct session_setup *setup, struct whole_run **run);
 void whole_run_free(struct whole_run *run);
 
 /* What opening each of a group's counters has shown. */
-const struct delta *whole_run_states(const struct whole_run *run, uint32_t group);
+void whole_run_states(const struct whole_run *run, uint32_t group, struct delta *states);
+
+/* When counting began, as monotonic_ns() gives it. */
+uint64_t whole_run_start_ns(const struct whole_run *run);
 
 /* As counter_set_backends(), for all groups so far. */
 uint32_t whole_run_backends(const struct whole_run *run);
 
-/* Reads counters that may wrap. Returns the nanoseconds until it is due again. */
-uint64_t whole_run_poll(struct whole_run *run);
+/* Reads counters that may wrap, and changes turns. Gives the nanoseconds until it is due again. */
+int whole_run_poll(struct whole_run *run, uint64_t *due_ns);
 
-int whole_run_next_group(struct whole_run *run);
+int whole_run_next_turn(struct whole_run *run);
 
 /* Reads every active counter. Sections then cover the time up to this call. */
 void whole_run_update(struct whole_run *run);
 
 /* Adds a section for each group. Fails with -ENOMEM. */
 int whole_run_collect(const struct whole_run *run, enum period period, struct pmctl_result *result);
-void whole_run_begin_interval(struct whole_run *run);
+
+/* The period starts anew at the last update. */
+void whole_run_begin(struct whole_run *run, enum period period);
 
 #endif

@@ -249,7 +249,7 @@ uint64_t domains_poll(struct regions *regions, const struct collected_group *gro
 
 		if (shared->backend == SHM_BACKEND_POLLED) {
 			add_atomic(shared->state.total, delta->count.value);
-			if (delta->status != PMCTL_STATUS_OK)
+			if (!delta_is_whole(delta))
 				add_atomic(shared->state.stalls, 1);
 			period_ns = POLLED_PERIOD_NS;
 		} else if (shm_read_by_markers(shared) && fd >= 0) {

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The attach backend: perf's thread counters for work that is already running. A counter is the
+ * sum of a descriptor for each of the processes' threads or, for a cgroup, for each CPU.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/heap.h"
+#include "counter/perf.h"
+#include "lib/backend/attachment.h"
+#include "lib/backend/backend.h"
+#include "lib/topology/topology.h"
+
+/* How long to try for a moment in which the processes start no thread. */
+#define ATTACH_TIMEOUT_NS (2 * NSEC_PER_SEC)
+
+/* The set's counters on one thread or CPU. */
+struct attach_point {
+	int32_t id; /* a tid, or a CPU */
+	int *fds; /* by counter of the set; negative where there is none */
+};
+
+struct attach_set {
+	uint32_t count;
+	struct attach_point *points;
+	bool threads_missed;
+};
+
+static int point_add(struct backend_set *set, int32_t id)
+{
+	const struct attachment *attachment = set->options->attachment;
+	struct attach_set *attach = set->data;
+	struct attach_point *grown = array_grow(attach->points, attach->count, sizeof(*grown));
+	int *fds = calloc(set->count, sizeof(*fds));
+
+	if (grown)
+		attach->points = grown;
+	if (!grown || !fds) {
+		free(fds);
+		return -ENOMEM;
+	}
+	grown[attach->count++] = (struct attach_point){ id, fds };
+
+	for (uint32_t i = 0; i < set->count; i++) {
+		struct open_counter *counter = set->counters[i];
+		struct counter_attr attr = counter->counter->attr;
+
+		fds[i] = -1;
+		if (!counter->backend || (attachment->is_cgroup && attr.cpu >= 0 && attr.cpu != id))
+			continue;
+		attr.flags |= attachment->is_cgroup ? COUNTER_CGROUP : COUNTER_RUNNING;
+		attr.pid = attachment->is_cgroup ? attachment->directories[0] : id;
+		if (attachment->is_cgroup)
+			attr.cpu = id;
+		fds[i] = perf_counter_open(&attr, PERF_ALONE, &counter->notes);
+		/* A thread may have exited since it was listed. */
+		if (fds[i] < 0 && fds[i] != -ESRCH)
+			open_counter_refuse(counter, fds[i]);
+	}
+	return 0;
+}
+
+/* The last point takes its place. */
+static void point_remove(struct backend_set *set, uint32_t index)
+{
+	struct attach_set *attach = set->data;
+	int *fds = attach->points[index].fds;
+
+	for (uint32_t i = 0; i < set->count; i++)
+		if (fds[i] >= 0)
+			close(fds[i]);
+	free(fds);
+	attach->points[index] = attach->points[--attach->count];
+}
+
+static bool point_has_run(const struct backend_set *set, const struct attach_point *point)
+{
+	struct count count;
+
+	for (uint32_t i = 0; i < set->count; i++)
+		if (point->fds[i] >= 0)
+			return perf_counter_read(point->fds[i], &count) || count.enabled;
+	return false;
+}
+
+static bool is_attached(const struct attach_set *attach, int32_t tid)
+{
+	for (uint32_t i = 0; i < attach->count; i++)
+		if (attach->points[i].id == tid)
+			return true;
+	return false;
+}
+
+/*
+ * A thread inherits the counters that its creator has at that moment. For one that starts during
+ * the attach, nothing tells whether it has them, so it could be left out or counted twice. But
+ * closing a counter removes all copies of it. So whenever a new thread shows up, every thread that
+ * could have started it is attached anew, until a listing finds no new one.
+ */
+static int attach_threads(struct backend_set *set)
+{
+	const uint64_t deadline_ns = monotonic_ns() + ATTACH_TIMEOUT_NS;
+	struct attach_set *attach = set->data;
+
+	for (;;) {
+		int32_t *tids;
+		int count = attachment_threads(set->options->attachment, &tids), known = 0, err = 0;
+
+		while (known < count && is_attached(attach, tids[known]))
+			known++;
+		attach->threads_missed = known < count && monotonic_ns() > deadline_ns;
+		if (known >= count || attach->threads_missed) {
+			free(tids);
+			return count < 0 ? count : 0;
+		}
+
+		for (uint32_t i = attach->count; i--;)
+			if (point_has_run(set, &attach->points[i]))
+				point_remove(set, i);
+		/* The newest first: the creator is most often the oldest, and comes last. */
+		while (!err && count--)
+			if (!is_attached(attach, tids[count]))
+				err = point_add(set, tids[count]);
+		free(tids);
+		if (err)
+			return err;
+	}
+}
+
+static int attach_open_set(struct backend_set *set)
+{
+	const struct topology *topology;
+	int err;
+
+	set->data = calloc(1, sizeof(struct attach_set));
+	if (!set->data)
+		return -ENOMEM;
+	if (!set->options->attachment->is_cgroup)
+		return attach_threads(set);
+	err = topology_get(set->host, &topology);
+	if (err)
+		return err;
+	cpumask_for_each(cpu, &topology->online) {
+		err = point_add(set, cpu);
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+static int attach_read(struct backend_set *set, struct open_counter *counter, struct sample *sample)
+{
+	const struct attach_set *attach = set->data;
+	uint32_t index = 0;
+
+	while (set->counters[index] != counter)
+		index++;
+	for (uint32_t i = 0; i < attach->count; i++) {
+		const int fd = attach->points[i].fds[index];
+		struct count count;
+
+		if (fd < 0)
+			continue;
+		if (perf_counter_read(fd, &count))
+			return -EIO;
+		count_add(&sample->count, &count);
+	}
+	if (attach->threads_missed)
+		sample->gap = NOTE(THREADS_MISSED);
+	return 0;
+}
+
+static void attach_close_set(struct backend_set *set)
+{
+	struct attach_set *attach = set->data;
+
+	while (attach->count)
+		point_remove(set, 0);
+	free(attach->points);
+	free(attach);
+}
+
+const struct backend_ops attach_backend = {
+	.name = "perf",
+	.denied = NOTE(ATTACH_DENIED),
+	.open_set = attach_open_set,
+	.read = attach_read,
+	.close_set = attach_close_set,
+};
