@@ -34,6 +34,16 @@ refused() {
 	done
 }
 
+@test "listings fit 80 columns, and break no name" {
+	for cpu in a64fx icelake zen4; do
+		pmctl list --cpu $cpu
+		pmctl list groups --cpu $cpu '*'
+	done >out.txt
+	pmctl list >>out.txt
+	run -1 grep -E '^.{81}' out.txt
+	grep -F CPU_CLK_UNHALTED.THREAD_P out.txt
+}
+
 @test "a pattern is a part of a name, an alias or a wildcard, in any case" {
 	names() { pmctl list events --cpu icelake --format json "$1" | jq -r '.events[].name' | xargs; }
 	[ "$(names cas_count)" = 'CAS_COUNT_RD CAS_COUNT_WR' ]

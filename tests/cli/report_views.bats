@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
-# What people read: the table and the HTML page, and names in every format.
+# What people read: the table, and names in every format.
 # shellcheck disable=SC2016,SC2154 # jq expands; bats sets stderr
 
-load report
+load views
 
 fits() {
 	run -1 grep -E '^.{81}' "$1"
@@ -42,8 +42,7 @@ named() {
 
 @test "a long name passes 80 columns only in its heading, and stays whole in the overview" {
 	for name in "$(printf 'x%.0s' {1..1024})" "$(printf '速度%.0s' {1..30})" "Solver<$(printf 'T%.0s' {1..70})>::run"; do
-		awk -v rank=0 -v ranks=1 -v regions=3 -f "$ROOT/tests/bench/rank.awk" |
-			jq --arg name "$name" '.sections[2].region = $name' | pmctl report - >table
+		regions 3 | jq --arg name "$name" '.sections[0].region = $name' | pmctl report - >table
 		[ "$(grep -Fv "Region $name, group" table | LC_ALL=C.UTF-8 wc -L)" -le 80 ]
 		[ "$(sed '1,/^loop2 /d; /^$/,$d; s/ .*//' table | tr -d '\n')" = "$name" ]
 	done
@@ -78,11 +77,68 @@ named() {
 	grep -Eq '^Energy L2 \[J\] +4 +8$' table
 }
 
-@test "many regions get an overview, in the order of first entry" {
-	awk -v rank=0 -v ranks=1 -v regions=12 -f "$ROOT/tests/bench/rank.awk" | pmctl report - >table
+@test "regions come first, the dearest on top, and a pipe still gets all their tables" {
+	regions 12 | pmctl report - >table
 	fits table
-	[ "$(grep -o '^loop[0-9]*' table | xargs)" = "$(echo loop{1..12})" ]
-	grep -Eq '^loop12 +48 +600 +816 +17 ' table
+	[ "$(sed '/^Region loop1,/q' table | grep -o '^loop[0-9]*' | xargs)" = "$(echo loop{12..1})" ]
+	# 816 J of 68 x (1 + ... + 12).
+	grep -Eq '^loop12 +15\.4% +48 +600 +816 +17$' table
+	[ "$(grep -c '^Energy HBM \[J\] ' table)" = 12 ]
+}
+
+@test "regions are sorted by energy where it is known, and else by time" {
+	regions 2 | jq '.sections[0].readings[].count *= 3' >run.json
+	pmctl report run.json | grep -m1 -E '^loop' | grep -E '^loop1 +60\.0% '
+	jq '.sections[0].readings[] += { status: "denied", note: "paranoid" }' run.json |
+		pmctl report - >table
+	grep -q '^All regions of group ENERGY, by time' table
+	grep -m1 -E '^loop' table | grep -E '^loop2 +66\.7% '
+	grep -Eq '^loop1 +33\.3% +4 +600 +denied +denied +\[1\]$' table
+}
+
+@test "a terminal gets the totals and the CMGs of 48 cores on one screen, and --full the rest" {
+	energy_on_48_cores >run.json
+	on_terminal report run.json >table
+	fits table
+	[ "$(wc -l <table)" -le 35 ]
+	grep -Eq '^Energy total \[J\] +1,568$' table
+	[ "$(grep -Ec '^cmg [0-3] +392 +98 ' table)" = 4 ]
+	[ "$(grep -c -- --full table)" = 1 ]
+	run -1 grep -E '^(cpu [0-9]|EA_CORE)' table
+
+	on_terminal report --full run.json >table
+	[ "$(grep -c '^cpu [0-9]' table)" = 48 ]
+	grep -Eq '^EA_CORE \[nJ\] +384,000,000,000$' table
+	run -1 grep -- --full table
+	pmctl report run.json | grep -E '^EA_CORE \[nJ\] +384000000000$'
+}
+
+@test "a terminal gets regions as one overview of the group's headlines, with their bounds" {
+	kernels >run.json
+	on_terminal report run.json >table
+	fits table
+	[ "$(wc -l <table)" -le 20 ]
+	# 192 GFLOP/s at 0.5 FLOP/Byte under 1,024 GB/s; 1,536 GFLOP/s under 3,072.
+	grep -Eq '^triad +66\.7% +2 +48 +192,000 +384,000 +0\.5 +memory 38%$' table
+	grep -Eq '^dgemm +33\.3% +1 +48 +1,536,000 +76,800 +20 +compute 50%$' table
+	run -1 grep -Ew 'read|write' table
+	on_terminal report run.json --peak-bandwidth 768 | grep 'memory 50%'
+	pmctl report run.json | grep -x 'Bound by compute, at 50% of that peak.'
+	jq 'del(.topology.a64fx) | .topology.cpu_model = "other"' run.json | pmctl report - >table
+	run -1 grep -i bound table
+}
+
+@test "a count too large for a double is exact, with or without commas" {
+	whole_run 1 '{ "name": "G", "events": ["E"], "metrics": [] }' |
+		jq '.sections[0].readings[0].count = "18446744073709551615"' >run.json
+	pmctl report run.json | grep -E '^E +18446744073709551615$'
+	on_terminal report run.json | grep -E '^E +18,446,744,073,709,551,615$'
+}
+
+@test "columns stay in line beside wide, narrow and combining characters" {
+	regions 3 | jq '.sections[0].region = "😀😀" | .sections[1].region = "e\u0301ｶ"' |
+		LC_ALL=C pmctl report - | sed -n '/^All regions/,/^$/p' | tail -n 4 | head -n 3 >table
+	[ "$(while read -r line; do LC_ALL=C.UTF-8 wc -L <<<"$line"; done <table | uniq | wc -l)" = 1 ]
 }
 
 @test "ordinary names come back unchanged" {
@@ -115,45 +171,4 @@ named() {
 	pmctl report named.json -o out.csv
 	[ "$(csv out.csv region name=calls)" = 'a\xff'$'\n''a\x5cxff' ]
 	iconv -f UTF-8 -t UTF-8 out.csv >/dev/null
-}
-
-@test "the page draws energy by region and by CMG, and needs no network" {
-	rank 0 1 | pmctl report - -o page.html
-	grep -q '<h3>Energy by region</h3>' page.html
-	grep -q '<h3>Energy total by CMG in loop2</h3>' page.html
-	[ "$(sed -n '/Energy by region/,/figure>/s/.*<rect.* width="\([^"]*\)".*>\(.*\)<.text>/\1 \2/p' page.html)" = \
-		$'130.0 68 J\n260.0 136 J' ]
-	run -1 grep -Ei 'https?:|src=|href=|url\(|@import' page.html
-}
-
-@test "the page draws power over time, in a size that does not grow with the run" {
-	rank 0 1 -c '.sections |= [.[0] | .region = "" | .readings |= [.[0, 6, 7] | del(.time_ns)]] |
-		.intervals = [range(3000) as $i | { sections: [.sections[0] | .end_ns = 4e9 * ($i + 1)] }]' |
-		pmctl report - -o page.html
-	grep -q '<h3>Power over time</h3>' page.html
-	[ "$(grep -c '<path class="line' page.html)" = 4 ]
-	[ "$(grep 'class="line c0"' page.html | tr -cd H | wc -c)" = 750 ]
-}
-
-@test "the roofline takes the A64FX's peaks for the cores in use, or the ones given" {
-	whole_run 24 "$MEM_DP" >run.json
-	pmctl report run.json -o page.html
-	grep -q '0.5 FLOP/Byte, 96 GFLOP/s' page.html
-	grep -q '>1536 GFLOP/s<' page.html
-	grep -q '>512 GB/s<' page.html
-	grep -q '24 cores .* clock of 2 GHz' page.html
-
-	jq '.sections[0] |= (.region = "r" | .readings |= map(select(.cpu < 6) | .scope = "thread"))' run.json |
-		pmctl report - -o page.html
-	grep -q '6 cores .* 1 CMG at 256 GB/s' page.html
-
-	pmctl report run.json -o page.html --peak-flops 1.2T --peak-bandwidth 200
-	grep -q '>1200 GFLOP/s<' page.html
-	grep -q '>200 GB/s<' page.html
-	run -1 grep Published page.html
-
-	jq 'del(.topology.a64fx)' run.json | pmctl report - -o page.html
-	grep -q 'Give both ceilings' page.html
-	run -1 grep 'class="roof"' page.html
-	for peak in 0 -1 nan fast 1,5 2X; do refused --peak-flops run.json --peak-flops $peak; done
 }

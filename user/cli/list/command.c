@@ -8,6 +8,7 @@
 
 #include "cli/list/list.h"
 #include "cli/memory.h"
+#include "cli/text.h"
 
 /* Any positive value stops a walk, and differs from the library's errors. */
 #define WRITE_FAILED 1
@@ -232,6 +233,7 @@ static int list_run(struct pmctl *ctx, int argc, char **argv)
 	int status;
 
 	walk.listing.terminal = isatty(STDOUT_FILENO);
+	walk.listing.width = text_columns(STDOUT_FILENO);
 	/* Before the options add to it: only the variable is easily forgotten. */
 	walk.listing.disabled = must(strdup(pmctl_disabled_components(ctx)));
 	status = parse_and_print(ctx, &walk, argc, argv);

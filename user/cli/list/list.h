@@ -21,6 +21,7 @@ struct listing {
 	char *disabled; /* the components that the environment switches off */
 	bool selected; /* --component was given */
 	bool terminal;
+	size_t width;
 
 	/* How far it has come. */
 	enum list_section section;

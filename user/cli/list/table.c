@@ -1,50 +1,63 @@
 // SPDX-License-Identifier: MIT
 /*
- * The listing for people. Columns have fixed widths, since rows are printed as they come.
- * An entry is one line, for grep; only a terminal gets its last column wrapped.
+ * The listing for people, within the terminal's width or else 80 columns. Columns have fixed
+ * widths, since rows are printed as they come.
  */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/param.h>
 
 #include "cli/list/list.h"
 #include "cli/memory.h"
 #include "cli/text.h"
 #include "common/heap.h"
 
-#define HANGING_INDENT 6
-#define ROOM_FOR_TEXT 45
+#define BUILT_IN "built-in:"
 
-static size_t line_width(const struct listing *listing)
+#define EVENT_WIDTH 24
+#define STATUS_WIDTH 11
+
+/* With less room than this beside the columns, text goes below them, and starts in that column. */
+#define TEXT_WIDTH_MIN 24
+#define HANGING_INDENT 6
+
+static size_t longest_word(const char *text)
 {
-	return listing->terminal ? text_columns(STDOUT_FILENO) : SIZE_MAX;
+	size_t longest = 0;
+
+	for (size_t length; *text; text += length + strspn(text + length, " ")) {
+		length = strcspn(text, " ");
+		longest = MAX(longest, length);
+	}
+	return longest;
 }
 
-/* Prints the formatted columns and then the text, which goes below them if room is short. */
+/* Prints the formatted columns, and then the text, which wraps. */
 __attribute__((format(printf, 3, 4))) static void print_row(size_t width, const char *text,
 							    const char *format, ...)
 {
+	const size_t longest = longest_word(text);
 	char *columns, *escaped;
 	va_list arguments;
-	size_t length, used;
+	size_t used;
 
 	va_start(arguments, format);
 	columns = must(heap_vprint(format, arguments));
 	va_end(arguments);
 	escaped = must(text_escape(columns));
-	length = strlen(escaped);
-	used = text_width(escaped, length);
-	if (text[0] && (used + strlen(text) <= width || used + ROOM_FOR_TEXT <= width)) {
+	used = text_width(escaped, strlen(escaped));
+	if (text[0] && used + MIN(strlen(text), MAX(longest, TEXT_WIDTH_MIN)) <= width) {
 		fputs(escaped, stdout);
 		text_print_wrapped(stdout, text, used, width, WRAP_WORDS);
 		goto out;
 	}
-	while (length && escaped[length - 1] == ' ')
-		length--;
-	printf("%.*s\n", (int)length, escaped);
+	for (size_t length = strlen(columns); length && columns[length - 1] == ' '; length--)
+		columns[length - 1] = '\0';
+	text_print_wrapped(stdout, columns, 0, width, WRAP_NAMES);
 	if (text[0]) {
 		printf("%*s", HANGING_INDENT, "");
-		text_print_wrapped(stdout, text, HANGING_INDENT, width, WRAP_WORDS);
+		text_print_wrapped(stdout, text, HANGING_INDENT, width,
+				   HANGING_INDENT + longest > width ? WRAP_NAMES : WRAP_WORDS);
 	}
 out:
 	free(escaped);
@@ -65,15 +78,14 @@ static void table_begin(struct listing *listing)
 
 static void table_component(struct listing *listing, const struct pmctl_component_info *component)
 {
-	char *text = must_print(component->detail[0] ? "%s. Here: %s" : "%s",
-				component->description, component->detail);
-
 	if (!listing->section_entries) {
 		start_paragraph(listing);
-		printf("%-10s %-12s %s\n", "Component", "State", "Description");
+		printf("%-10s %-12s %s\n", "Component", "State", "Here, and what it counts");
 	}
-	print_row(line_width(listing), text, "%-10s %-12s ", component->name, component->state);
-	free(text);
+	print_row(listing->width, component->detail[0] ? component->detail : component->description,
+		  "%-10s %-12s ", component->name, component->state);
+	if (component->detail[0])
+		print_row(listing->width, component->description, "%-10s %-12s ", "", "");
 }
 
 static void print_error(size_t width, const char *error)
@@ -84,13 +96,17 @@ static void print_error(size_t width, const char *error)
 
 static void print_whole_group(const struct listing *listing, const struct pmctl_group_info *group)
 {
-	const size_t width = line_width(listing);
+	const size_t width = listing->width;
 	char *description = must(strdup(group->description));
+	size_t error_width = width;
 
+	/* In a pipe, a complaint about the user's file is one line, like a compiler's. */
+	if (!listing->terminal && strncmp(group->origin, BUILT_IN, strlen(BUILT_IN)) != 0)
+		error_width = SIZE_MAX;
 	start_paragraph(listing);
 	print_row(width, group->summary, "%s: ", group->name);
 	print_row(width, group->origin, "  From ");
-	print_error(width, group->error);
+	print_error(error_width, group->error);
 
 	if (group->events[0])
 		printf("\n  Events%s\n",
@@ -101,7 +117,7 @@ static void print_whole_group(const struct listing *listing, const struct pmctl_
 
 		print_row(width, missing ? pmctl_status_name(event->status) : "",
 			  "    %-18s %-41s ", event->label, event->name);
-		print_error(width, event->error);
+		print_error(error_width, event->error);
 	}
 
 	if (group->metrics[0])
@@ -112,13 +128,13 @@ static void print_whole_group(const struct listing *listing, const struct pmctl_
 		print_row(width, metric->formula,
 			  metric->unit[0] ? "    %s [%s] = " : "    %s%s = ", metric->name,
 			  metric->unit);
-		print_error(width, metric->error);
+		print_error(error_width, metric->error);
 	}
 
 	if (description[0])
 		putchar('\n');
 	for (char *rest = description; rest && rest[0];)
-		print_row(SIZE_MAX, strsep(&rest, "\n"), "  ");
+		print_row(width, strsep(&rest, "\n"), "  ");
 	free(description);
 }
 
@@ -137,28 +153,49 @@ static void table_group(struct listing *listing, const struct pmctl_group_info *
 	}
 	text = must_print("%s%s", group->fits ? "" : "(time-sliced) ",
 			  group->error[0] ? group->error : group->summary);
-	print_row(line_width(listing), text, "%-17s %-12s ", group->name, state);
+	print_row(listing->width, text, "%-17s %-12s ", group->name, state);
 	free(text);
+}
+
+/* A long name uses up the blanks in the columns after it, before it takes room from the text. */
+static void print_event_row(const struct listing *listing, const char *const cells[4],
+			    const char *text)
+{
+	/* For another CPU there is no verdict. */
+	const size_t widths[] = { EVENT_WIDTH, strlen("package"), strlen("Unit"),
+				  listing->cpu ? strlen("Here") : STATUS_WIDTH };
+	size_t used = 0, wanted = 0;
+	struct strbuf columns;
+
+	strbuf_open(&columns);
+	for (size_t i = 0; i < ARRAY_SIZE(widths); i++) {
+		wanted += widths[i] + 1;
+		used += (size_t)fprintf(columns.stream, "%-*s ",
+					(int)(wanted - MIN(used + 1, wanted)), cells[i]);
+	}
+	print_row(listing->width, text, "%s", strbuf_close(&columns));
+	free(columns.text);
 }
 
 static void table_event(struct listing *listing, const struct pmctl_event_info *event)
 {
+	const char *const cells[] = { event->name, pmctl_scope_name(event->scope), event->unit,
+				      listing->cpu ? "-" : pmctl_status_name(event->status) };
 	char *text;
 
 	if (strcmp(listing->component, event->component) != 0) {
 		snprintf(listing->component, sizeof(listing->component), "%s", event->component);
 		start_paragraph(listing);
 		text = must_print("Event (%s)", event->component);
-		printf("%-41s %-7s %-4s %-11s %s\n", text, "Scope", "Unit", "Here", "Description");
+		print_event_row(listing, (const char *const[]){ text, "Scope", "Unit", "Here" },
+				"Description");
 		free(text);
 	}
 	if (!listing->cpu && event->status >= PMCTL_STATUS_UNDEFINED)
 		legend_add_note(&listing->legend, event->note);
 	text = must_print(event->aliases[0] ? "%s (also %s)" : "%s", event->description,
 			  event->aliases);
-	print_row(line_width(listing), text, "%-41s %-7s %-4s %-11s ", event->name,
-		  pmctl_scope_name(event->scope), event->unit,
-		  listing->cpu ? "-" : pmctl_status_name(event->status));
+	print_event_row(listing, cells, text);
 	free(text);
 }
 
@@ -180,7 +217,7 @@ static void table_end(struct listing *listing)
 		const char *text = pmctl_note_text(codes->items[i]);
 
 		putchar('\n');
-		print_row(TEXT_COLUMNS, text ? text : "", "%s: ", codes->items[i]);
+		print_row(listing->width, text ? text : "", "%s: ", codes->items[i]);
 	}
 }
 

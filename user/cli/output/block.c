@@ -7,34 +7,54 @@
 
 #include "cli/memory.h"
 
-#define READING_DIGITS 6
-
-/* A double holds all whole numbers below this, so one that looks whole is a count. */
-#define WHOLE_MAX 0x1p53
+/* A larger count is exact only in the row's text, which is shown if it fits with its commas. */
+#define EXACT_MAX 0x1p53
+#define COUNT_DIGITS_MAX (CELL_TEXT_MAX * 3 / 4 - 1)
 
 /* ---- Cells ---- */
 
-const char *cell_round(double value, char text[CELL_TEXT_MAX])
+/* Puts commas into the whole part. The text must have room for them. */
+static void insert_commas(char *text)
+{
+	char *digits = text + (text[0] == '-');
+	size_t length = strspn(digits, "0123456789");
+
+	while (length > 3) {
+		length -= 3;
+		memmove(digits + length + 1, digits + length, strlen(digits + length) + 1);
+		digits[length] = ',';
+	}
+}
+
+const char *cell_round(double value, int digits, bool group_digits, char text[CELL_TEXT_MAX])
 {
 	const double size = fabs(value);
 
-	if (size >= 1e5 && size < 1e18)
+	if (size >= pow(10, digits - 1) && size < 1e18)
 		snprintf(text, CELL_TEXT_MAX, "%.0f", value);
 	else
-		snprintf(text, CELL_TEXT_MAX, "%.*g", READING_DIGITS, value);
+		snprintf(text, CELL_TEXT_MAX, "%.*g", digits, value);
+	if (group_digits)
+		insert_commas(text);
 	return text;
 }
 
-static void cell_fill(struct cell *cell, const struct pmctl_row *row, uint64_t notes)
+static void cell_fill(struct cell *cell, const struct pmctl_row *row, uint64_t notes,
+		      bool group_digits)
 {
 	*cell = (struct cell){ true, row->status, row->value, row->coverage, notes, "" };
-	if (isnan(row->value))
+	if (isnan(row->value)) {
 		snprintf(cell->text, sizeof(cell->text), "%s", pmctl_status_name(row->status));
-	else if (row->kind == PMCTL_ROW_EVENT && fabs(row->value) >= WHOLE_MAX &&
-		 strlen(row->text) < sizeof(cell->text))
-		strcpy(cell->text, row->text);
-	else
-		cell_round(row->value, cell->text);
+		return;
+	}
+	if (row->kind != PMCTL_ROW_EVENT || fabs(row->value) < EXACT_MAX ||
+	    strlen(row->text) > COUNT_DIGITS_MAX) {
+		cell_round(row->value, CELL_DIGITS, group_digits, cell->text);
+		return;
+	}
+	snprintf(cell->text, sizeof(cell->text), "%s", row->text);
+	if (group_digits)
+		insert_commas(cell->text);
 }
 
 const char *cell_mark(const struct cell *cell, struct legend *legend)
@@ -52,6 +72,27 @@ const char *cell_mark(const struct cell *cell, struct legend *legend)
 	}
 }
 
+/* ---- Quantities ---- */
+
+double quantity_change(const struct quantity *quantity, enum pmctl_statistic statistic)
+{
+	const struct cell *totals = quantity->totals;
+	const double percent = 100 * totals[statistic].value /
+			       fabs(totals[PMCTL_STAT_BASELINE].value);
+
+	if (!totals[statistic].present || !isfinite(percent))
+		return NAN;
+	return percent;
+}
+
+bool quantity_within_noise(const struct quantity *quantity)
+{
+	const struct cell *low = &quantity->totals[PMCTL_STAT_CHANGE_LOW];
+	const struct cell *high = &quantity->totals[PMCTL_STAT_CHANGE_HIGH];
+
+	return low->present && high->present && low->value <= 0 && high->value >= 0;
+}
+
 /* ---- Subtotals ---- */
 
 const struct cell *subtotal_cell(const struct subtotal *subtotal, size_t quantity, bool beside)
@@ -67,12 +108,27 @@ char *subtotal_label(const struct subtotal *subtotal, bool with_host)
 
 	if (subtotal->scope == PMCTL_SCOPE_TOTAL)
 		return must_print("rank %d %s", subtotal->rank, subtotal->host);
+	if (subtotal->cpu >= 0)
+		return must_print("cpu %d", subtotal->cpu);
 	if (with_host)
 		return must_print("%s %s %d", subtotal->host, scope, subtotal->id);
 	return must_print("%s %d", scope, subtotal->id);
 }
 
 /* ---- Blocks ---- */
+
+bool block_same_subject(const struct block *a, const struct block *b)
+{
+	return !strcmp(a->region, b->region) && !strcmp(a->group, b->group);
+}
+
+void block_print_subject(const struct block *block, FILE *stream)
+{
+	if (block->region[0])
+		fprintf(stream, "Region %s, group %s", block->region, block->group);
+	else
+		fprintf(stream, "Group %s", block->group);
+}
 
 bool block_has_metrics(const struct block *block)
 {
@@ -93,6 +149,54 @@ const struct cell *block_info(const struct block *block, const char *name)
 			return total;
 	}
 	return NULL;
+}
+
+const struct quantity *block_find(const struct block *block, const struct quantity *like)
+{
+	for (size_t i = 0; i < block->quantity_count; i++)
+		if (block->quantities[i].kind == like->kind &&
+		    !strcmp(block->quantities[i].title, like->title))
+			return &block->quantities[i];
+	return NULL;
+}
+
+const struct quantity *block_time(const struct block *block)
+{
+	for (size_t i = 0; i < block->quantity_count; i++)
+		if (block->quantities[i].kind == PMCTL_ROW_INFO &&
+		    !strcmp(block->quantities[i].name, "time"))
+			return &block->quantities[i];
+	return NULL;
+}
+
+bool block_is_headline(const struct block *block, const struct quantity *quantity)
+{
+	if (quantity->kind != PMCTL_ROW_EVENT)
+		return quantity->kind == PMCTL_ROW_METRIC &&
+		       quantity->type != PMCTL_QUANTITY_RUNTIME && !quantity->part;
+	for (size_t i = 0; i < block->quantity_count; i++)
+		if (block->quantities[i].kind == PMCTL_ROW_METRIC &&
+		    block->quantities[i].type != PMCTL_QUANTITY_RUNTIME)
+			return false;
+	return true;
+}
+
+const struct quantity *block_energy(const struct block *block)
+{
+	const struct quantity *part = NULL;
+
+	for (size_t i = 0; i < block->quantity_count; i++) {
+		const struct quantity *quantity = &block->quantities[i];
+
+		if (quantity->kind != PMCTL_ROW_METRIC || strcmp(quantity->unit, "J") != 0 ||
+		    isnan(quantity->totals[PMCTL_STAT_VALUE].value))
+			continue;
+		if (!quantity->part)
+			return quantity;
+		if (!part)
+			part = quantity;
+	}
+	return part;
 }
 
 void block_drop_subtotals(struct block *block)
@@ -121,6 +225,20 @@ void block_free(struct block *block)
 	free(block);
 }
 
+const char *result_label(const struct pmctl_result_info *info)
+{
+	if (info->each)
+		return "sum";
+	return info->source[0] ? info->source : info->job;
+}
+
+uint32_t result_size(const struct pmctl_result_info *info, bool in_ranks)
+{
+	if (!in_ranks)
+		return info->cpu_count;
+	return info->merged_ranks ? info->merged_ranks : 1;
+}
+
 void block_list_add(struct block_list *list, struct block *block)
 {
 	list->items = must_extend(list->items, list->count, sizeof(struct block *));
@@ -138,7 +256,6 @@ void block_list_release(struct block_list *list)
 /* Returns the index of the row's quantity, which is added if it is new. */
 static size_t block_find_quantity(struct block *block, const struct pmctl_row *row)
 {
-	const char *unit = row->unit, *per = strrchr(unit, '/');
 	struct quantity *quantity;
 
 	for (size_t i = 0; i < block->quantity_count; i++) {
@@ -151,10 +268,8 @@ static size_t block_find_quantity(struct block *block, const struct pmctl_row *r
 					sizeof(*quantity));
 	quantity = &block->quantities[block->quantity_count];
 	quantity->kind = row->kind;
-	quantity->amount = unit[0] && !per && !strstr(unit, "Hz") && strcmp(unit, "W") != 0 &&
-			   strcmp(unit, "%") != 0;
-	quantity->rate = !strcmp(unit, "W") || (per && !strcmp(per, "/s"));
-	quantity->runtime = row->kind == PMCTL_ROW_METRIC && !strcmp(row->name, "Runtime (RDTSC)");
+	quantity->type = row->quantity;
+	quantity->part = row->part;
 	quantity->name = must(strdup(row->name));
 	quantity->unit = must(strdup(row->unit));
 	if (row->unit[0])
@@ -174,18 +289,6 @@ static bool block_holds(const struct block *block, const struct pmctl_row *row)
 }
 
 /* ---- Sorting rows into blocks ---- */
-
-static enum pmctl_statistic statistic_of(const struct pmctl_row *row)
-{
-	static const char *const names[STATISTIC_COUNT] = {
-		"", "view", "raw", "min", "mean", "max", "stddev", "baseline", "change",
-	};
-	enum pmctl_statistic statistic = PMCTL_STAT_VALUE;
-
-	while (statistic < STATISTIC_COUNT && strcmp(names[statistic], row->stat) != 0)
-		statistic++;
-	return statistic;
-}
 
 static void row_grouper_flush(struct row_grouper *grouper)
 {
@@ -211,6 +314,7 @@ static struct subtotal *find_subtotal(struct row_grouper *grouper, const struct 
 			.rank = row->rank,
 			.scope = row->scope,
 			.id = row->id,
+			.cpu = row->cpu,
 		};
 		block->subtotals_in[row->scope]++;
 	}
@@ -253,7 +357,7 @@ static struct cell *find_cell(struct row_grouper *grouper, const struct pmctl_ro
 
 static int row_grouper_add(const struct pmctl_row *row, void *data)
 {
-	const enum pmctl_statistic statistic = statistic_of(row);
+	const enum pmctl_statistic statistic = row->statistic;
 	const bool interval = !isnan(row->time_s);
 	struct row_grouper *grouper = data;
 	struct cell *cell;
@@ -263,33 +367,52 @@ static int row_grouper_add(const struct pmctl_row *row, void *data)
 		return 0;
 	if (legend_add_fact(&grouper->legend, row) || statistic >= STATISTIC_COUNT)
 		return 0;
-	if (interval && row->scope != PMCTL_SCOPE_TOTAL)
+	if (interval && (grouper->totals_only || row->scope != PMCTL_SCOPE_TOTAL))
 		return 0;
 	if (!grouper->block || !block_holds(grouper->block, row)) {
 		row_grouper_flush(grouper);
 		grouper->block = must(malloc(sizeof(*grouper->block)));
 		*grouper->block = (struct block){
+			.info = grouper->info,
 			.region = must(strdup(row->region)),
 			.group = must(strdup(row->group)),
 			.time_s = row->time_s,
+			.wall_time_s = row->wall_time_s,
 			.rank = row->rank,
 		};
 	}
 	notes = legend_add_note(&grouper->legend, row->note);
 	cell = find_cell(grouper, row, statistic);
+	/* A rank is a name, and no number to be read. */
 	if (cell)
-		cell_fill(cell, row, notes);
+		cell_fill(cell, row, notes,
+			  grouper->group_digits && statistic != PMCTL_STAT_MIN_RANK &&
+				  statistic != PMCTL_STAT_MAX_RANK);
 	return 0;
+}
+
+static int walk_one(struct row_grouper *grouper, const struct pmctl_result *result)
+{
+	int err;
+
+	grouper->info = pmctl_result_info(result);
+	err = pmctl_result_rows(result, row_grouper_add, grouper);
+	row_grouper_flush(grouper);
+	return err;
 }
 
 int row_grouper_walk(struct row_grouper *grouper, const struct pmctl_result *result,
 		     bool intervals_only)
 {
-	int err;
+	const struct pmctl_result *const *each = pmctl_result_info(result)->each;
 
-	grouper->info = pmctl_result_info(result);
 	grouper->intervals_only = intervals_only;
-	err = pmctl_result_rows(result, row_grouper_add, grouper);
-	row_grouper_flush(grouper);
-	return err;
+	grouper->totals_only = each;
+	for (; each && *each; each++) {
+		const int err = walk_one(grouper, *each);
+
+		if (err)
+			return err;
+	}
+	return walk_one(grouper, result);
 }

@@ -8,27 +8,15 @@
 
 #include "cli/output/legend.h"
 
-#define CELL_TEXT_MAX 32
+#define CELL_TEXT_MAX 40
+#define CELL_DIGITS 6
 #define SCOPE_COUNT (PMCTL_SCOPE_TOTAL + 1)
 
 /* Nobody reads more rows of one scope; CSV and JSON have them all. */
 #define SUBTOTALS_MAX 1024
 
-#ifndef PMCTL_HAS_STATISTIC
-enum pmctl_statistic {
-	PMCTL_STAT_VALUE,
-	PMCTL_STAT_VIEW,
-	PMCTL_STAT_RAW,
-	PMCTL_STAT_MIN,
-	PMCTL_STAT_MEAN,
-	PMCTL_STAT_MAX,
-	PMCTL_STAT_STDDEV,
-	PMCTL_STAT_BASELINE,
-	PMCTL_STAT_CHANGE,
-};
-#endif
-
-#define STATISTIC_COUNT (PMCTL_STAT_CHANGE + 1)
+/* Those of a later library are passed over. */
+#define STATISTIC_COUNT (PMCTL_STAT_CHANGE_HIGH + 1)
 
 /* One value. */
 struct cell {
@@ -43,7 +31,8 @@ struct cell {
 /* An event, a metric, or an info row that holds a number. */
 struct quantity {
 	enum pmctl_row_kind kind;
-	bool amount, rate, runtime;
+	enum pmctl_quantity type;
+	bool part; /* of another metric, as "Energy L2" is of "Energy total" */
 	char *name;
 	char *unit;
 	char *title; /* "Name [unit]" */
@@ -56,14 +45,17 @@ struct subtotal {
 	int32_t rank;
 	enum pmctl_scope scope;
 	int32_t id;
+	int32_t cpu; /* that a thread was pinned to, else -1 */
 	size_t count;
 	struct cell (*cells)[2]; /* by quantity: the value, and its view or upper bound */
 };
 
 struct block {
+	const struct pmctl_result_info *info; /* of its result */
 	char *region;
 	char *group;
 	double time_s; /* the end of an interval, else NaN */
+	double wall_time_s; /* the same in seconds since 1970; NaN if unknown */
 	int32_t rank; /* of an interval */
 	size_t quantity_count;
 	struct quantity *quantities;
@@ -72,18 +64,22 @@ struct block {
 	size_t subtotals_in[SCOPE_COUNT]; /* with those that are too many to keep */
 };
 
-/* Sorts rows into blocks, and into the legend. Starts zeroed, but for the first two members. */
+/* Sorts rows into blocks, and into the legend. Starts zeroed, but for the first three members. */
 struct row_grouper {
 	void (*take)(struct block *block, void *data); /* gets each complete block, to own */
 	void *data;
+	bool group_digits; /* as in 1,000,000 */
 	struct legend legend;
 	const struct pmctl_result_info *info;
-	bool intervals_only;
+	bool intervals_only, totals_only;
 	struct block *block; /* the one that is being filled */
 	struct subtotal latest; /* of the latest row, whether it is kept or not; it has no cells */
 };
 
-/* Hands over all blocks of the result, or only those of its intervals. */
+/*
+ * Hands over all blocks of the result, or only those of its intervals. Of results side by side,
+ * those of each come first, without their intervals, and then those of their sum.
+ */
 int row_grouper_walk(struct row_grouper *grouper, const struct pmctl_result *result,
 		     bool intervals_only);
 
@@ -92,10 +88,34 @@ void block_free(struct block *block);
 /* Keeps only the totals. */
 void block_drop_subtotals(struct block *block);
 
+/* Whether they are of one region and group. */
+bool block_same_subject(const struct block *a, const struct block *b);
+
+/* "Region R, group G", or for a whole run "Group G". Not escaped. */
+void block_print_subject(const struct block *block, FILE *stream);
+
 bool block_has_metrics(const struct block *block);
 
 /* The total of an info row, such as "time"; NULL if it has no value. */
 const struct cell *block_info(const struct block *block, const char *name);
+
+/* The info row "time"; NULL if the block lacks it. */
+const struct quantity *block_time(const struct block *block);
+
+/* The quantity of that kind and title; NULL if the block lacks it. */
+const struct quantity *block_find(const struct block *block, const struct quantity *like);
+
+/* Whether it is one of those that sum up the block: a metric that is no part, or else an event. */
+bool block_is_headline(const struct block *block, const struct quantity *quantity);
+
+/* The first metric in J that has a value, a whole before a part; NULL if there is none. */
+const struct quantity *block_energy(const struct block *block);
+
+/* What stands for one of several results side by side, or for their sum. */
+const char *result_label(const struct pmctl_result_info *info);
+
+/* The size of a result's job, in ranks or else in CPUs. */
+uint32_t result_size(const struct pmctl_result_info *info, bool in_ranks);
 
 /* The blocks of a result, in its order. Starts zeroed. */
 struct block_list {
@@ -116,7 +136,13 @@ char *subtotal_label(const struct subtotal *subtotal, bool with_host);
 /* What follows an inexact value where there is no room for its status. The legend explains it. */
 const char *cell_mark(const struct cell *cell, struct legend *legend);
 
-/* Six significant digits, with no exponent unless the number is extreme. Returns text. */
-const char *cell_round(double value, char text[CELL_TEXT_MAX]);
+/* At least that many significant digits; no exponent unless the number is extreme. Returns text. */
+const char *cell_round(double value, int digits, bool group_digits, char text[CELL_TEXT_MAX]);
+
+/* The change from the baseline, or a limit of its interval, in percent; NaN if there is none. */
+double quantity_change(const struct quantity *quantity, enum pmctl_statistic statistic);
+
+/* Whether the 95% interval of its change is known, and includes zero. */
+bool quantity_within_noise(const struct quantity *quantity);
 
 #endif

@@ -9,8 +9,6 @@
 #include "cli/output/plot.h"
 #include "cli/text.h"
 
-#define DOMAIN_PLOTS_MAX 8
-
 static const char head[] =
 	"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	"<meta http-equiv=\"Content-Security-Policy\" "
@@ -24,6 +22,7 @@ static const char head[] =
 	"h2 { font-size: 17px; margin-top: 32px; border-bottom: 1px solid var(--rule);\n"
 	"     white-space: pre-wrap; }\n"
 	"h3 { font-size: 15px; margin: 0 0 6px; }\n"
+	".warning p { border-left: 4px solid #d55e00; background: #d55e0022; padding: 8px 12px; }\n"
 	".plots { columns: 440px; column-gap: 32px; }\n"
 	"figure { margin: 0; padding: 10px 0; break-inside: avoid; }\n"
 	"figcaption { font-size: 13px; opacity: .75; }\n"
@@ -31,6 +30,8 @@ static const char head[] =
 	".grid { stroke: var(--rule); }\n"
 	".line, .roof { fill: none; stroke: currentColor; stroke-width: 1.8; }\n"
 	".inexact { opacity: .45; }\n"
+	".baseline { color: #999; }\n"
+	".thin { fill: none; stroke: currentColor; stroke-width: 1; }\n"
 	".c0 { color: #0072b2; } .c1 { color: #d55e00; } .c2 { color: #009e73; }\n"
 	".c3 { color: #cc79a7; } .c4 { color: #e69f00; } .c5 { color: #56b4e9; }\n"
 	".c6 { color: #8c6d31; } .c7 { color: #7f7f7f; }\n"
@@ -38,8 +39,10 @@ static const char head[] =
 	"table { border-collapse: collapse; font-size: 14px; overflow-wrap: normal; }\n"
 	"th, td { padding: 2px 10px; text-align: left; vertical-align: bottom; }\n"
 	"th { border-bottom: 1px solid; }\n"
-	"td { white-space: pre; max-width: 60ch; overflow: hidden; text-overflow: ellipsis; }\n"
-	"tr:nth-child(even) { background: #8881; }\n"
+	"td { white-space: pre; }\n"
+	"tr > :first-child { position: sticky; left: 0; background: Canvas; white-space: pre-wrap;\n"
+	"                    overflow-wrap: anywhere; min-width: 22ch; max-width: 40ch; }\n"
+	"tr:nth-child(even) > td { box-shadow: inset 0 0 0 100vmax #8881; }\n"
 	".number { text-align: right; }\n"
 	"td.number { font-family: ui-monospace, monospace; }\n"
 	"</style>\n";
@@ -49,11 +52,7 @@ struct page {
 	struct row_grouper grouper;
 	struct block_list blocks;
 	struct history *history;
-	struct bars regions;
-	struct roofline roofline;
-	size_t domain_plot_count;
-	/* These are written before their place on the page is reached. */
-	struct strbuf domain_plots, tables;
+	struct strbuf tables; /* written before their place on the page is reached */
 };
 
 static void print_element(FILE *stream, const char *tag, const char *text)
@@ -85,48 +84,87 @@ static void print_paragraph(const struct layout *layout, const char *label, cons
 static void take_block(struct block *block, void *data)
 {
 	struct page *page = data;
-	const struct pmctl_result_info *info = page->layout.info;
 
 	if (!isnan(block->time_s)) {
-		history_add(&page->history, block, info->merged_ranks);
+		history_add(&page->history, block, &page->grouper.legend);
 		block_free(block);
 		return;
 	}
-	energy_add_region(&page->regions, block, info->groups > 1 && block->region[0]);
-	roofline_add(&page->roofline, block);
-	if (page->domain_plot_count < DOMAIN_PLOTS_MAX)
-		page->domain_plot_count += energy_draw_domains(block, info->merged_ranks,
-							       page->domain_plots.stream);
-	layout_block(&page->layout, block);
-	block_drop_subtotals(block);
+	if (!page->layout.info->each)
+		layout_block(&page->layout, block);
+	/* Only so many regions are drawn by domain and by rank. */
+	if (page->blocks.count >= PLOT_COLOURS)
+		block_drop_subtotals(block);
 	block_list_add(&page->blocks, block);
 }
 
-static void print_page(struct page *page, const struct output *output)
+static void page_prepare(struct page *page, const struct output *output,
+			 const struct pmctl_result *result)
 {
-	const struct pmctl_result_info *info = page->layout.info;
-	const char *title = info->command[0] ? info->command : "pmctl";
-	char *subtitle = layout_subtitle(info);
-	FILE *stream = output->stream;
+	page->layout = (struct layout){
+		.info = pmctl_result_info(result),
+		.legend = &page->grouper.legend,
+		.peaks = output->options.peaks,
+		.stream = output->stream,
+		.width = SIZE_MAX,
+		.group_digits = true,
+		.heading = print_heading,
+		.grid = print_grid,
+		.paragraph = print_paragraph,
+	};
+	page->grouper.take = take_block;
+	page->grouper.data = page;
+	page->grouper.group_digits = true;
+}
 
-	page->layout.stream = stream;
+static void print_pictures(const struct page *page, FILE *stream)
+{
+	struct block_list blocks = page->blocks;
+
+	fputs("<div class=\"plots\">\n", stream);
+	if (page->layout.info->each) {
+		/* The blocks of the sum, which come last, are no part of a scaling study. */
+		while (blocks.count && blocks.items[blocks.count - 1]->info->each)
+			blocks.count--;
+		if (!plot_scaling(&blocks, stream))
+			plot_results(&blocks, stream);
+	} else {
+		plot_changes(&blocks, stream);
+		history_draw(page->history, stream);
+		plot_regions(&blocks, stream);
+		plot_roofline(&blocks, page->layout.peaks, stream);
+		plot_ranks(&blocks, stream);
+		plot_domains(&blocks, stream);
+	}
+	fputs("</div>\n", stream);
+}
+
+static void print_page(const struct page *page)
+{
+	const struct layout *layout = &page->layout;
+	const char *title = layout->info->command[0] ? layout->info->command : "pmctl";
+	FILE *stream = layout->stream;
+
+	if (layout->info->each)
+		title = "Results side by side";
 	fputs(head, stream);
 	print_element(stream, "title", title);
 	fputs("</head>\n<body>\n", stream);
 	print_element(stream, "h1", title);
-	print_element(stream, "p", subtitle);
-	fputs("<div class=\"plots\">\n", stream);
-	history_draw(page->history, stream);
-	energy_draw_regions(&page->regions, stream);
-	fputs(page->domain_plots.text, stream);
-	roofline_draw(&page->roofline, info, output->options.peaks, stream);
+	if (!layout->info->each)
+		layout_origin(layout);
+	fputs("<div class=\"warning\">", stream);
+	layout_abnormal_end(layout);
 	fputs("</div>\n", stream);
-	layout_overviews(&page->layout, &page->blocks);
+	print_pictures(page, stream);
+	if (layout->info->each)
+		layout_each(layout, &page->blocks);
+	else
+		layout_regions(layout, &page->blocks, 2);
 	fputs(page->tables.text, stream);
-	print_element(stream, "h2", "Notes");
-	layout_legend(&page->layout);
+	print_heading(layout, "Notes");
+	layout_legend(layout);
 	fputs("</body>\n</html>\n", stream);
-	free(subtitle);
 }
 
 static int html_write(struct output *output, const struct pmctl_result *result)
@@ -134,38 +172,26 @@ static int html_write(struct output *output, const struct pmctl_result *result)
 	struct page *page = output->state;
 	int err;
 
-	page->layout = (struct layout){
-		.info = pmctl_result_info(result),
-		.legend = &page->grouper.legend,
-		.width = SIZE_MAX,
-		.heading = print_heading,
-		.grid = print_grid,
-		.paragraph = print_paragraph,
-	};
-	page->grouper.take = take_block;
-	page->grouper.data = page;
+	page_prepare(page, output, result);
 	if (!output->finishing)
 		return row_grouper_walk(&page->grouper, result, true);
 	page->layout.stream = strbuf_open(&page->tables);
-	strbuf_open(&page->domain_plots);
 	err = row_grouper_walk(&page->grouper, result, false);
-	strbuf_close(&page->domain_plots);
 	strbuf_close(&page->tables);
-	if (!err)
-		print_page(page, output);
-	return err;
+	if (err)
+		return err;
+	page->layout.stream = output->stream;
+	print_page(page);
+	return 0;
 }
 
 static void html_release(void *state)
 {
 	struct page *page = state;
 
-	free(page->domain_plots.text);
 	free(page->tables.text);
 	history_free(page->history);
-	bars_release(&page->regions);
 	block_list_release(&page->blocks);
-	roofline_release(&page->roofline);
 	legend_release(&page->grouper.legend);
 }
 

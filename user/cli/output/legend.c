@@ -35,9 +35,16 @@ uint64_t legend_add_note(struct legend *legend, const char *note)
 	return bits;
 }
 
+bool legend_has_note(const struct legend *legend, uint64_t notes, const char *code)
+{
+	for (size_t i = 0; i < legend->codes.count; i++)
+		if (notes >> (i % NOTE_BITS) & 1 && !strcmp(legend->codes.items[i], code))
+			return true;
+	return false;
+}
+
 bool legend_add_fact(struct legend *legend, const struct pmctl_row *row)
 {
-	const char *event = strncmp(row->name, "mode:", 5) ? "" : row->name + 5;
 	const bool words = isnan(row->value) && row->text[0];
 
 	if (row->kind != PMCTL_ROW_INFO || (row->group[0] && !words))
@@ -48,10 +55,10 @@ bool legend_add_fact(struct legend *legend, const struct pmctl_row *row)
 		string_set_add(&legend->disabled, row->text, strlen(row->text));
 	else if (!strcmp(row->name, "message"))
 		string_set_add(&legend->messages, row->text, strlen(row->text));
-	else if (event[0] && !strcmp(row->text, "user"))
-		string_set_add(&legend->user_mode, event, strlen(event));
-	else if (event[0] && !strcmp(row->text, "kernel"))
-		string_set_add(&legend->kernel_mode, event, strlen(event));
+	else if (row->event[0] && !strcmp(row->text, "user"))
+		string_set_add(&legend->user_mode, row->event, strlen(row->event));
+	else if (row->event[0] && !strcmp(row->text, "kernel"))
+		string_set_add(&legend->kernel_mode, row->event, strlen(row->event));
 	return true;
 }
 

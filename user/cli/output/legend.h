@@ -24,6 +24,9 @@ struct legend {
 /* Returns the note's codes as a bit per index. */
 uint64_t legend_add_note(struct legend *legend, const char *note);
 
+/* Whether those bits include the code. */
+bool legend_has_note(const struct legend *legend, uint64_t notes, const char *code);
+
 /* Takes the row, and returns true, if it belongs in the legend rather than in a table. */
 bool legend_add_fact(struct legend *legend, const struct pmctl_row *row);
 

@@ -1,74 +1,402 @@
 // SPDX-License-Identifier: MIT
-/* A line per region, to compare many of them at a glance. */
+/* Tables with a line for each of several blocks: the regions of a result, or several results. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/memory.h"
 #include "cli/output/layout.h"
+#include "cli/output/roofline.h"
 
-/* Fewer regions can be compared in their own tables. */
-#define REGIONS_MIN 3
-#define COLUMNS_MAX 6
-#define COLUMNS_MIN 4
+/* Enough to compare by; a block's own tables have more. */
+#define OVERVIEW_DIGITS 4
 
-/* The time and the calls, then the group's first metrics, or else its first events. */
-static bool is_chosen(const struct block *block, const struct quantity *quantity)
+struct overview_line {
+	const char *label;
+	const struct block *block;
+	double cost; /* NaN if it is unknown */
+	size_t position; /* before sorting */
+	bool sum;
+};
+
+struct overview {
+	const struct layout *layout;
+	size_t count;
+	struct overview_line *lines;
+	const struct quantity *cost; /* for regions: what they are sorted by */
+	struct grid grid;
+};
+
+/* What is given up, in this order, so that the table stays in one piece. */
+enum overview_detail {
+	DETAIL_ALL,
+	DETAIL_NO_AMOUNTS, /* but for energy; the rates say the same */
+	DETAIL_NO_CALLS,
+};
+
+static const struct quantity time_info = { .kind = PMCTL_ROW_INFO,
+					   .name = "time",
+					   .title = "time [s]" };
+static const struct quantity calls_info = { .kind = PMCTL_ROW_INFO, .title = "calls" };
+
+static void overview_add_line(struct overview *overview, const char *label,
+			      const struct block *block)
 {
-	if (quantity->kind == PMCTL_ROW_INFO)
-		return !strcmp(quantity->name, "time") || !strcmp(quantity->name, "calls");
-	if (block_has_metrics(block))
-		return quantity->kind == PMCTL_ROW_METRIC && !quantity->runtime;
-	return true;
+	overview->lines = must_extend(overview->lines, overview->count, sizeof(*overview->lines));
+	overview->lines[overview->count] =
+		(struct overview_line){ label, block, NAN, overview->count, block->info->each };
+	overview->count++;
 }
 
-static void add_region(const struct layout *layout, struct grid *grid, const struct block *block)
+/* NULL if the line lacks it. */
+static const struct cell *line_cell(const struct overview_line *line, const struct quantity *like,
+				    enum pmctl_statistic statistic)
 {
-	const size_t row = grid->columns[0]->count;
-	size_t column = 1;
+	const struct quantity *quantity = block_find(line->block, like);
 
-	grid_set(grid->columns[0], row, "%s", block->region);
-	for (size_t i = 0; i < block->quantity_count && column < COLUMNS_MAX; i++) {
+	if (!quantity || !quantity->totals[statistic].present)
+		return NULL;
+	return &quantity->totals[statistic];
+}
+
+static const char *cost_name(const struct overview *overview)
+{
+	return overview->cost == &time_info ? "time" : "energy";
+}
+
+/* ---- Columns ---- */
+
+/* Adds nothing if no line has such a value. */
+static void add_values(struct overview *overview, const struct quantity *like,
+		       enum pmctl_statistic statistic, const char *heading)
+{
+	const struct layout *layout = overview->layout;
+	struct grid_column *column = NULL;
+
+	for (size_t i = 0; i < overview->count; i++) {
+		const struct cell *cell = line_cell(&overview->lines[i], like, statistic);
+		char text[CELL_TEXT_MAX];
+
+		if (!cell)
+			continue;
+		if (!column)
+			column = grid_add_column(&overview->grid, ALIGN_DECIMAL, "%s", heading);
+		if (isnan(cell->value))
+			grid_set(column, i + 1, "%s", cell->text);
+		else
+			grid_set(column, i + 1, "%s%s",
+				 cell_round(cell->value, OVERVIEW_DIGITS,
+					    layout->group_digits && statistic == PMCTL_STAT_VALUE,
+					    text),
+				 cell_mark(cell, layout->legend));
+	}
+}
+
+static void add_changes(struct overview *overview, const struct quantity *like)
+{
+	struct grid_column *column = grid_add_column(&overview->grid, ALIGN_RIGHT, "%s",
+						     like->name);
+
+	for (size_t i = 0; i < overview->count; i++) {
+		const struct quantity *quantity = block_find(overview->lines[i].block, like);
+		const struct cell *cell = line_cell(&overview->lines[i], like, PMCTL_STAT_CHANGE);
+		const char *mark;
+		double percent, high;
+
+		if (!cell)
+			continue;
+		mark = cell_mark(cell, overview->layout->legend);
+		percent = quantity_change(quantity, PMCTL_STAT_CHANGE);
+		high = quantity_change(quantity, PMCTL_STAT_CHANGE_HIGH);
+		if (quantity_within_noise(quantity))
+			grid_set(column, i + 1, "within noise%s", mark);
+		else if (!isnan(high))
+			grid_set(column, i + 1, "%+.1f%% +/-%.1f%s", percent, high - percent, mark);
+		else if (!isnan(percent))
+			grid_set(column, i + 1, "%+.1f%%%s", percent, mark);
+		else if (cell->value > 0)
+			grid_set(column, i + 1, "+%s%s", cell->text, mark);
+		else
+			grid_set(column, i + 1, "%s%s", cell->text, mark);
+	}
+}
+
+static void add_quantity(struct overview *overview, const struct quantity *like)
+{
+	if (overview->layout->info->compared)
+		add_changes(overview, like);
+	else
+		add_values(overview, like, PMCTL_STAT_VALUE, like->title);
+}
+
+/* Each line's part of what all of them cost. */
+static void add_percentages(struct overview *overview)
+{
+	struct grid_column *column = grid_add_column(&overview->grid, ALIGN_DECIMAL, "%% of %s",
+						     cost_name(overview));
+	struct cell sum = { .status = PMCTL_STATUS_OK };
+
+	for (size_t i = 0; i < overview->count; i++) {
+		const struct overview_line *line = &overview->lines[i];
+		const struct cell *cell = line_cell(line, overview->cost, PMCTL_STAT_VALUE);
+
+		if (isnan(line->cost))
+			continue;
+		sum.value += line->cost;
+		if (cell->status > sum.status)
+			sum.status = cell->status;
+	}
+	for (size_t i = 0; i < overview->count && sum.value > 0; i++)
+		if (!isnan(overview->lines[i].cost))
+			grid_set(column, i + 1, "%.1f%%%s",
+				 100 * overview->lines[i].cost / sum.value,
+				 cell_mark(&sum, overview->layout->legend));
+}
+
+/* Adds a column of the results' sizes, unless that would only repeat one number. */
+static bool add_sizes(struct overview *overview, bool ranks)
+{
+	struct grid_column *column = grid_add_column(&overview->grid, ALIGN_DECIMAL, "%s",
+						     ranks ? "Ranks" : "CPUs");
+	bool differ = false;
+
+	for (size_t i = 0; i < overview->count && !overview->lines[i].sum; i++) {
+		const struct pmctl_result_info *info = overview->lines[i].block->info;
+
+		grid_set(column, i + 1, "%u", result_size(info, ranks));
+		differ |= strcmp(column->cells[i + 1], column->cells[1]) != 0;
+	}
+	if (!differ)
+		grid_drop_columns(&overview->grid, overview->grid.count - 1);
+	return differ;
+}
+
+/* Against the first line, and only for one and the same program. */
+static void add_speedups(struct overview *overview)
+{
+	const struct overview_line *lines = overview->lines;
+	const struct cell *first = block_info(lines[0].block, "time");
+	struct grid_column *column;
+
+	for (size_t i = 0; i < overview->count && !lines[i].sum; i++)
+		if (strcmp(lines[i].block->info->command, lines[0].block->info->command) != 0)
+			return;
+	column = grid_add_column(&overview->grid, ALIGN_DECIMAL, "Speed-up");
+	for (size_t i = 0; first && i < overview->count && !lines[i].sum; i++) {
+		const struct cell *time = block_info(lines[i].block, "time");
+
+		if (time && time->value > 0)
+			grid_set(column, i + 1, "%.2f%s", first->value / time->value,
+				 cell_mark(time->status > first->status ? time : first,
+					   overview->layout->legend));
+	}
+}
+
+static void add_bounds(struct overview *overview)
+{
+	struct grid_column *column = NULL;
+
+	for (size_t i = 0; i < overview->count && !overview->lines[i].sum; i++) {
+		struct roofline_bound bound;
+		const char *mark;
+
+		if (!roofline_find_bound(overview->lines[i].block, overview->layout->peaks, &bound))
+			continue;
+		if (!column)
+			column = grid_add_column(&overview->grid, ALIGN_RIGHT, "%s",
+						 bound.ceiling ? "Bound, % of peak" :
+								 "% of peak flops");
+		mark = cell_mark(bound.flops, overview->layout->legend);
+		if (bound.ceiling)
+			grid_set(column, i + 1, "%s %2.0f%%%s", bound.ceiling, bound.percent, mark);
+		else
+			grid_set(column, i + 1, "%.0f%%%s", bound.percent, mark);
+	}
+}
+
+/* The notes of the values that a line shows. */
+static uint64_t line_notes(const struct overview_line *line)
+{
+	const struct block *block = line->block;
+	uint64_t notes = 0;
+
+	for (size_t i = 0; i < block->quantity_count; i++) {
 		const struct quantity *quantity = &block->quantities[i];
-		const struct cell *cell = &quantity->totals[PMCTL_STAT_VALUE];
 
-		if (!is_chosen(block, quantity))
+		if (quantity->kind == PMCTL_ROW_INFO || block_is_headline(block, quantity))
+			notes |= quantity->totals[PMCTL_STAT_VALUE].notes |
+				 quantity->totals[PMCTL_STAT_CHANGE].notes;
+	}
+	return notes;
+}
+
+static void add_notes(struct overview *overview, uint64_t in_heading)
+{
+	struct grid_column *column = NULL;
+
+	for (size_t i = 0; i < overview->count; i++) {
+		const uint64_t notes = line_notes(&overview->lines[i]) & ~in_heading;
+		struct strbuf text;
+
+		if (!notes)
 			continue;
-		if (column == grid->count)
-			grid_add_column(grid, ALIGN_DECIMAL, "%s", quantity->title);
-		grid_set(grid->columns[column++], row, "%s%s", cell->text,
-			 cell_mark(cell, layout->legend));
+		if (!column)
+			column = grid_add_column(&overview->grid, ALIGN_LEFT, "Notes");
+		legend_print_reference(strbuf_open(&text), notes);
+		grid_set(column, i + 1, "%s", strbuf_close(&text));
+		free(text.text);
 	}
 }
 
-static bool is_region_of(const struct block *block, const char *group)
+/* ---- Tables ---- */
+
+static void overview_fill(struct overview *overview, enum overview_detail detail,
+			  uint64_t in_heading)
 {
-	return block->region[0] && !strcmp(block->group, group);
+	const struct block *first = overview->lines[0].block;
+	const bool compared = overview->layout->info->compared;
+	bool scaling = false;
+
+	grid_drop_columns(&overview->grid, 1);
+	if (overview->cost)
+		add_percentages(overview);
+	else
+		scaling = add_sizes(overview, true) || add_sizes(overview, false);
+	add_quantity(overview, &time_info);
+	if (scaling)
+		add_speedups(overview);
+	if (detail < DETAIL_NO_CALLS && !compared)
+		add_quantity(overview, &calls_info);
+	for (size_t i = 0; i < first->quantity_count; i++) {
+		const struct quantity *quantity = &first->quantities[i];
+
+		if (detail >= DETAIL_NO_AMOUNTS && quantity->kind == PMCTL_ROW_METRIC &&
+		    quantity->type == PMCTL_QUANTITY_AMOUNT && strcmp(quantity->unit, "J") != 0)
+			continue;
+		if (block_is_headline(first, quantity))
+			add_quantity(overview, quantity);
+	}
+	if (!compared) {
+		add_bounds(overview);
+		add_values(overview, &time_info, PMCTL_STAT_IMBALANCE, "Imbalance");
+		add_values(overview, &time_info, PMCTL_STAT_MAX_RANK, "Slowest rank");
+	}
+	add_notes(overview, in_heading);
 }
 
-void layout_overviews(const struct layout *layout, const struct block_list *blocks)
+/* Ends the heading, which is begun, with the notes that all lines share; then frees everything. */
+static void overview_show(struct overview *overview, struct strbuf *heading, const char *label)
 {
-	for (size_t i = 0; i < blocks->count && !layout->info->compared; i++) {
+	struct grid_column *labels = grid_add_column(&overview->grid, ALIGN_LEFT, "%s", label);
+	const struct layout *layout = overview->layout;
+	uint64_t shared = UINT64_MAX;
+
+	for (size_t i = 0; i < overview->count; i++) {
+		grid_set(labels, i + 1, "%s", overview->lines[i].label);
+		shared &= line_notes(&overview->lines[i]);
+	}
+	for (enum overview_detail detail = DETAIL_ALL; detail <= DETAIL_NO_CALLS; detail++) {
+		overview_fill(overview, detail, shared);
+		if (grid_fits(&overview->grid, layout->width))
+			break;
+	}
+	if (shared)
+		putc(' ', heading->stream);
+	legend_print_reference(heading->stream, shared);
+	layout->heading(layout, strbuf_close(heading));
+	layout->grid(layout, &overview->grid);
+	free(heading->text);
+	grid_release(&overview->grid);
+	free(overview->lines);
+}
+
+/* The dearest first, and those of unknown cost last. */
+static int line_compare(const void *left, const void *right)
+{
+	const struct overview_line *a = left, *b = right;
+	const double x = fmax(a->cost, -1), y = fmax(b->cost, -1);
+
+	if (x != y)
+		return x < y ? 1 : -1;
+	return a->position < b->position ? -1 : 1;
+}
+
+/* By energy, if the regions of this result all have one; else by time. */
+static void overview_sort(struct overview *overview)
+{
+	const struct quantity *energy = block_energy(overview->lines[0].block);
+
+	for (size_t i = 0; energy && i < overview->count; i++) {
+		const struct cell *cell = line_cell(&overview->lines[i], energy, PMCTL_STAT_VALUE);
+
+		if (block_info(overview->lines[i].block, "time") && (!cell || isnan(cell->value)))
+			energy = NULL;
+	}
+	overview->cost = energy ? energy : &time_info;
+	for (size_t i = 0; i < overview->count; i++) {
+		const struct cell *cell = line_cell(&overview->lines[i], overview->cost,
+						    PMCTL_STAT_VALUE);
+
+		if (cell)
+			overview->lines[i].cost = cell->value;
+	}
+	qsort(overview->lines, overview->count, sizeof(*overview->lines), line_compare);
+}
+
+void layout_regions(const struct layout *layout, const struct block_list *blocks, size_t least)
+{
+	bool *shown = must(calloc(blocks->count + 1, sizeof(*shown)));
+
+	for (size_t i = 0; i < blocks->count; i++) {
 		const char *group = blocks->items[i]->group;
-		struct grid grid = { 0 };
-		size_t first = 0;
-		char *heading;
+		struct overview overview = { .layout = layout };
+		struct strbuf heading;
 
-		while (first < i && !is_region_of(blocks->items[first], group))
-			first++;
-		if (first < i || !blocks->items[i]->region[0])
+		if (shown[i])
 			continue;
-		grid_add_column(&grid, ALIGN_LEFT, "Region");
-		for (size_t j = i; j < blocks->count; j++)
-			if (is_region_of(blocks->items[j], group))
-				add_region(layout, &grid, blocks->items[j]);
-		while (grid.count > COLUMNS_MIN && !grid_fits(&grid, layout->width))
-			grid_drop_columns(&grid, grid.count - 1);
-		heading = must_print("All regions of group %s", group);
-		if (grid.columns[0]->count > REGIONS_MIN) {
-			layout->heading(layout, heading);
-			layout->grid(layout, &grid);
+		for (size_t j = i; j < blocks->count; j++) {
+			const struct block *block = blocks->items[j];
+
+			if (strcmp(block->group, group) != 0)
+				continue;
+			shown[j] = true;
+			if (block->region[0])
+				overview_add_line(&overview, block->region, block);
 		}
-		free(heading);
-		grid_release(&grid);
+		if (!overview.count || overview.count < least) {
+			free(overview.lines);
+			continue;
+		}
+		overview_sort(&overview);
+		fprintf(strbuf_open(&heading), "%s of group %s, by %s",
+			layout->info->compared ? "Change in all regions" : "All regions", group,
+			cost_name(&overview));
+		overview_show(&overview, &heading, "Region");
 	}
+	free(shown);
+}
+
+void layout_each(const struct layout *layout, const struct block_list *blocks)
+{
+	bool *shown = must(calloc(blocks->count + 1, sizeof(*shown)));
+
+	for (size_t i = 0; i < blocks->count; i++) {
+		const struct block *first = blocks->items[i];
+		struct overview overview = { .layout = layout };
+		struct strbuf heading;
+
+		if (shown[i])
+			continue;
+		for (size_t j = i; j < blocks->count; j++) {
+			const struct block *block = blocks->items[j];
+
+			if (!block_same_subject(block, first))
+				continue;
+			overview_add_line(&overview, result_label(block->info), block);
+			shown[j] = true;
+		}
+		block_print_subject(first, strbuf_open(&heading));
+		overview_show(&overview, &heading, "Result");
+	}
+	free(shown);
 }

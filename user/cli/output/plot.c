@@ -3,7 +3,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "cli/memory.h"
 #include "cli/text.h"
@@ -82,6 +81,8 @@ static double widen(struct axis *axis)
 		if (span / step <= TICKS_MAX - 2)
 			break;
 	}
+	if (axis->whole)
+		step = fmax(step, 1);
 	axis->high = ceil((axis->low + span) / step) * step;
 	axis->low = floor(axis->low / step) * step;
 	return step;
@@ -99,7 +100,7 @@ static void draw_ticks(FILE *stream, const struct frame *frame, const struct axi
 		if (!(value <= axis->high + 1e-9 * fabs(axis->high)))
 			break;
 		if (value < 1e7)
-			cell_round(value, text);
+			cell_round(value, CELL_DIGITS, true, text);
 		else
 			snprintf(text, sizeof(text), "%g", value);
 		if (axis == &frame->x) {
@@ -145,4 +146,13 @@ void plot_key_entry(FILE *stream, size_t index, const char *text)
 	fprintf(stream, "<rect class=\"c%zu\" x=\"%d\" y=\"%d\" width=\"10\" height=\"10\"/>",
 		index % PLOT_COLOURS, x, y - 9);
 	plot_text(stream, x + 15, y, "start", text, KEY_CHARACTERS);
+}
+
+char *plot_block_label(const struct block *block)
+{
+	if (!block->region[0])
+		return must_print("%s", block->info->groups > 1 ? block->group : "whole run");
+	if (block->info->groups > 1)
+		return must_print("%s, %s", block->region, block->group);
+	return must_print("%s", block->region);
 }

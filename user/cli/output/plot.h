@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The pictures of the HTML page, as inline SVG. Each takes blocks as they pass, then is drawn. */
+/* The pictures of the HTML page, as inline SVG. Each draws nothing if it has nothing to show. */
 #ifndef PMCTL_CLI_OUTPUT_PLOT_H
 #define PMCTL_CLI_OUTPUT_PLOT_H
 
@@ -16,6 +16,7 @@
 struct axis {
 	double low, high;
 	bool logarithmic;
+	bool whole; /* it counts things, so ticks are whole numbers */
 	double from, to;
 };
 
@@ -38,40 +39,41 @@ double axis_pixel(const struct axis *axis, double value);
 int plot_key_height(size_t entries);
 void plot_key_entry(FILE *stream, size_t index, const char *text);
 
-/* plot_time.c: rates over time, a picture per unit. */
+/* How a key or a bar names a block: by its region, and its group if there are several. */
+char *plot_block_label(const struct block *block);
+
+/* plot_lines.c */
+
+/* The intervals of a timeline, in a size that does not grow with their number. */
 struct history;
 
 /* *where starts as NULL. */
-void history_add(struct history **where, const struct block *interval, bool merge);
+void history_add(struct history **where, const struct block *interval, const struct legend *legend);
 void history_draw(const struct history *history, FILE *stream);
 void history_free(struct history *history);
 
-/* plot_energy.c */
-struct bars {
-	size_t count;
-	size_t omitted;
-	struct bar *items;
-};
+/* Time and energy by rank, for the blocks that still have their subtotals. */
+void plot_ranks(const struct block_list *blocks, FILE *stream);
 
-void energy_add_region(struct bars *regions, const struct block *block, bool several_groups);
-void energy_draw_regions(const struct bars *regions, FILE *stream);
-void bars_release(struct bars *bars);
+/* Time and energy over the size of the job. Returns false if all results have one size. */
+bool plot_scaling(const struct block_list *blocks, FILE *stream);
 
-/* Draws at once, if the block has such energies. Returns whether it did. */
-bool energy_draw_domains(const struct block *block, bool merge, FILE *stream);
+/* plot_bars.c */
+
+/* Energy by region, or else time. */
+void plot_regions(const struct block_list *blocks, FILE *stream);
+
+/* Energy by CMG or package, for the blocks that still have their subtotals. */
+void plot_domains(const struct block_list *blocks, FILE *stream);
+
+/* Each headline's change from the baseline. */
+void plot_changes(const struct block_list *blocks, FILE *stream);
+
+/* Time and energy by result. */
+void plot_results(const struct block_list *blocks, FILE *stream);
 
 /* plot_roofline.c */
-struct roofline {
-	size_t count;
-	size_t omitted;
-	struct kernel *kernels;
-	uint32_t lanes; /* how many of the counted numbers fit in a double */
-	double threads; /* the most in any region; 0 for a whole run */
-};
 
-void roofline_add(struct roofline *roofline, const struct block *block);
-void roofline_draw(const struct roofline *roofline, const struct pmctl_result_info *info,
-		   struct peaks peaks, FILE *stream);
-void roofline_release(struct roofline *roofline);
+void plot_roofline(const struct block_list *blocks, struct peaks peaks, FILE *stream);
 
 #endif

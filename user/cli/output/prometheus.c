@@ -4,6 +4,7 @@
  * exposition. Amounts are counters, which add up the intervals so far; all else is a gauge of the
  * latest interval. So a gap shows in the status of its own interval, and in no later one.
  */
+#include <errno.h>
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
@@ -205,7 +206,7 @@ static int exposition_add(const struct pmctl_row *row, void *data)
 	struct sample *sample;
 	double factor;
 
-	if (of_interval != exposition->of_intervals || row->stat[0])
+	if (of_interval != exposition->of_intervals || row->statistic != PMCTL_STAT_VALUE)
 		return 0;
 	if (row->kind == PMCTL_ROW_INFO && strcmp(row->name, "time") != 0)
 		return 0;
@@ -273,6 +274,8 @@ static int prometheus_write(struct output *output, const struct pmctl_result *re
 	int err = 0;
 
 	exposition->info = pmctl_result_info(result);
+	if (exposition->info->each)
+		return -ENOTSUP;
 	exposition->of_intervals = !output->finishing;
 	/* The total of a timeline has been added already, interval by interval. */
 	if (!output->finishing || !output->begun) {

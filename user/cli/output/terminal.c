@@ -16,6 +16,7 @@ struct terminal {
 	struct layout layout;
 	struct row_grouper grouper;
 	struct block_list blocks;
+	struct strbuf tables; /* of all blocks, while the overview that comes first is unknown */
 	char *timeline_group;
 };
 
@@ -54,56 +55,91 @@ static void print_heading(const struct layout *layout, const char *text)
 static void print_title(const struct layout *layout)
 {
 	char *command = must(text_escape(layout->info->command));
-	char *subtitle = layout_subtitle(layout->info);
 
 	putc('\n', layout->stream);
 	/* A script that is given to a shell can be pages long. */
 	text_shorten(command, layout->width - strlen("Command: "));
 	if (command[0])
 		fprintf(layout->stream, "Command: %s\n", command);
-	print_paragraph(layout, "", subtitle);
-	free(subtitle);
+	layout_origin(layout);
 	free(command);
 }
 
 static void take_block(struct block *block, void *data)
 {
 	struct terminal *terminal = data;
+	struct layout *layout = &terminal->layout;
+	FILE *stream = layout->stream;
 
 	if (!isnan(block->time_s)) {
-		layout_interval(&terminal->layout, block, &terminal->timeline_group);
+		layout_interval(layout, block, &terminal->timeline_group);
 		block_free(block);
 		return;
 	}
-	layout_block(&terminal->layout, block);
+	/* A summary has the tables of a region only if that turns out to be the only one. */
+	if (!layout->info->each &&
+	    (!layout->summary || !block->region[0] || !terminal->blocks.count)) {
+		layout->stream = terminal->tables.stream;
+		layout_block(layout, block);
+		layout->stream = stream;
+	}
 	block_drop_subtotals(block);
 	block_list_add(&terminal->blocks, block);
 }
 
-static int terminal_write(struct output *output, const struct pmctl_result *result)
+static void terminal_prepare(struct terminal *terminal, const struct output *output,
+			     const struct pmctl_result *result)
 {
-	struct terminal *terminal = output->state;
-	int err;
-
 	terminal->layout = (struct layout){
 		.info = pmctl_result_info(result),
 		.legend = &terminal->grouper.legend,
+		.peaks = output->options.peaks,
 		.stream = output->stream,
 		.width = output->width,
+		.group_digits = output->terminal,
+		.summary = output->terminal && !output->options.full,
 		.heading = print_heading,
 		.grid = print_grid,
 		.paragraph = print_paragraph,
 	};
 	terminal->grouper.take = take_block;
 	terminal->grouper.data = terminal;
-	if (!output->begun)
-		print_title(&terminal->layout);
-	err = row_grouper_walk(&terminal->grouper, result, !output->finishing);
-	if (err || !output->finishing)
+	terminal->grouper.group_digits = output->terminal;
+}
+
+static int terminal_write(struct output *output, const struct pmctl_result *result)
+{
+	struct terminal *terminal = output->state;
+	const struct block_list *blocks = &terminal->blocks;
+	struct layout *layout = &terminal->layout;
+	int err;
+
+	terminal_prepare(terminal, output, result);
+	if (!output->begun && !layout->info->each)
+		print_title(layout);
+	if (!output->finishing)
+		return row_grouper_walk(&terminal->grouper, result, true);
+
+	layout_abnormal_end(layout);
+	strbuf_open(&terminal->tables);
+	err = row_grouper_walk(&terminal->grouper, result, false);
+	strbuf_close(&terminal->tables);
+	if (err)
 		return err;
-	layout_overviews(&terminal->layout, &terminal->blocks);
+	if (layout->info->each) {
+		layout_each(layout, blocks);
+	} else if (layout->summary && blocks->count > 1 && blocks->items[0]->region[0]) {
+		layout_regions(layout, blocks, 1);
+		layout->omitted = true;
+	} else {
+		layout_regions(layout, blocks, 2);
+		fputs(terminal->tables.text, output->stream);
+	}
 	putc('\n', output->stream);
-	layout_legend(&terminal->layout);
+	layout_legend(layout);
+	if (layout->omitted)
+		fputs("--full shows every table: each event, region, CPU and thread.\n",
+		      output->stream);
 	return 0;
 }
 
@@ -113,6 +149,7 @@ static void terminal_release(void *state)
 
 	legend_release(&terminal->grouper.legend);
 	block_list_release(&terminal->blocks);
+	free(terminal->tables.text);
 	free(terminal->timeline_group);
 }
 

@@ -3,9 +3,11 @@
  * A timeline on the terminal. Each line is printed as its interval ends, so the columns have fixed
  * widths, and those that do not fit go on to a further line.
  */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "cli/memory.h"
 #include "cli/output/layout.h"
@@ -15,6 +17,7 @@
 /* With the gap before it; the longest status fits. */
 #define METRIC_WIDTH 12
 #define EVENT_WIDTH 18
+#define CLOCK_WIDTH (sizeof("  23:59:59") - 1)
 #define RANK_WIDTH (sizeof("  rank 99999") - 1)
 
 struct timeline_columns {
@@ -32,8 +35,9 @@ static size_t columns_select(struct timeline_columns *columns, const struct bloc
 	for (size_t i = 0; i < interval->quantity_count; i++) {
 		const struct quantity *quantity = &interval->quantities[i];
 
-		if (quantity->kind == kind && (with_amounts || !quantity->amount) &&
-		    !quantity->runtime)
+		if (quantity->kind == kind &&
+		    (with_amounts || quantity->type != PMCTL_QUANTITY_AMOUNT) &&
+		    quantity->type != PMCTL_QUANTITY_RUNTIME)
 			columns->quantities[columns->count++] = quantity;
 	}
 	return columns->count;
@@ -107,6 +111,19 @@ static void print_headings(FILE *stream, const struct timeline_columns *columns,
 	free(headings);
 }
 
+/* In local time. Prints nothing if the time is unknown. */
+static void print_clock(FILE *stream, const char *format, double seconds)
+{
+	struct tm local;
+	char text[64];
+
+	if (!(seconds >= 0 && seconds < UINT32_MAX) ||
+	    !localtime_r(&(time_t){ (time_t)seconds }, &local))
+		return;
+	if (strftime(text, sizeof(text), format, &local))
+		fputs(text, stream);
+}
+
 void layout_interval(const struct layout *layout, const struct block *interval, char **headed)
 {
 	struct timeline_columns columns = {
@@ -117,12 +134,15 @@ void layout_interval(const struct layout *layout, const struct block *interval, 
 
 	if (interval->rank >= 0)
 		room -= RANK_WIDTH;
+	if (!isnan(interval->wall_time_s))
+		room -= CLOCK_WIDTH;
 	columns_choose(&columns, interval, room);
 	if (!*headed || strcmp(*headed, interval->group) != 0) {
 		free(*headed);
 		*headed = must(strdup(interval->group));
 		fputs("\nTimeline of ", stream);
 		text_print(stream, interval->group);
+		print_clock(stream, ", from %F %T %Z", interval->wall_time_s - interval->time_s);
 		putc('\n', stream);
 		for (size_t first = 0; first < columns.count; first += columns.per_line)
 			print_headings(stream, &columns, first);
@@ -138,6 +158,7 @@ void layout_interval(const struct layout *layout, const struct block *interval, 
 		snprintf(text, sizeof(text), "%s%s", cell->text, cell_mark(cell, layout->legend));
 		print_right(stream, columns.width, text, strlen(text));
 	}
+	print_clock(stream, "  %T", interval->wall_time_s);
 	if (interval->rank >= 0)
 		fprintf(stream, "  rank %d", interval->rank);
 	if (interval->region[0])
