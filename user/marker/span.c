@@ -254,7 +254,7 @@ static void calibrate(struct marker_thread *thread)
 		best = ticks < best ? ticks : best;
 	}
 	region->cpu = CPU_STALE;
-	store_relaxed(group->pair_ns, shm_ns(thread->shm, best) / CALIBRATION_PAIRS);
+	store_relaxed(group->pair_ns, ticks_to_ns(best) / CALIBRATION_PAIRS);
 }
 
 static int get_ready(struct marker_thread **thread)

@@ -227,7 +227,7 @@ static int read_region(const struct thread_region *region, double *values, size_
 	shm_for_each(totals, shm, region->all_totals, sibling) {
 		if (shm_at(shm, totals->section) != query.section)
 			continue;
-		*ns += shm_ns(shm, totals->ticks);
+		*ns += ticks_to_ns(totals->ticks);
 		*calls += totals->calls;
 	}
 	if (values && capacity)

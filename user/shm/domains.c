@@ -214,7 +214,7 @@ uint64_t shm_inside_ns(const struct marker_shm *shm, const struct shm_section *s
 	}
 	if (ticks < longest)
 		ticks = longest;
-	return shm_ns(shm, ticks < sum ? ticks : sum);
+	return ticks_to_ns(ticks < sum ? ticks : sum);
 }
 
 /* A thread that may have strayed into another domain has to see clearly more to be preferred. */

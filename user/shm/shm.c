@@ -6,18 +6,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static uint64_t ticks_per_second(void)
-{
-#ifdef __aarch64__
-	uint64_t rate;
-
-	__asm__("mrs %0, cntfrq_el0" : "=r"(rate));
-	return rate;
-#else
-	return NSEC_PER_SEC;
-#endif
-}
-
 size_t shm_size_within_limits(size_t size)
 {
 	struct rlimit limit;

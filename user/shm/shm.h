@@ -17,6 +17,7 @@
 #include "counter/powercap.h"
 #include "shm/atomic.h"
 #include "shm/counter.h"
+#include "shm/ticks.h"
 
 /* Statically linked programs hold a copy of this layout, so a new one must not replace it. */
 #define SHM_FORMAT ((uint32_t)(1 << 16 | sizeof(struct shm_counter)))
@@ -279,26 +280,6 @@ static inline bool shm_read_by_markers(const struct shm_shared_counter *shared)
 static inline bool shm_counter_is_view(const struct shm_counter *task)
 {
 	return task->scope != PMCTL_SCOPE_THREAD;
-}
-
-/* The cheapest clock that all CPUs and processes agree on. */
-static inline uint64_t ticks_now(void)
-{
-#ifdef __aarch64__
-	uint64_t ticks;
-
-	__asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
-	return ticks;
-#else
-	return monotonic_ns();
-#endif
-}
-
-static inline uint64_t shm_ns(const struct marker_shm *shm, uint64_t ticks)
-{
-	const uint64_t rate = shm->ticks_per_second;
-
-	return ticks / rate * NSEC_PER_SEC + ticks % rate * NSEC_PER_SEC / rate;
 }
 
 static inline void occupancy_enter(struct occupancy *occupancy, uint64_t now)

@@ -91,7 +91,7 @@ static bool others_worked(const struct region_reader *reader, uint32_t first, ui
 		own_ns += load_relaxed(reader->totals[i]->sampled_thread_ns);
 		process_ns += load_relaxed(reader->totals[i]->sampled_process_ns);
 	}
-	wall_ns = shm_ns(reader->regions->shm, ticks);
+	wall_ns = ticks_to_ns(ticks);
 	if (threads > 1)
 		return wall_ns > SEVERAL_TICKS_NS && process_ns > threads * wall_ns + wall_ns / 2;
 	return process_ns > own_ns + own_ns / 2 && process_ns > own_ns + wall_ns / 20 &&
@@ -129,7 +129,7 @@ static void summarize(struct region_reader *reader)
 	}
 	section->notes |= reader->regions->setup->notes;
 	section->time_ns = shm_inside_ns(shm, reader->entry, EVERY_DOMAIN);
-	if (shm_ns(shm, ticks) < section->calls * pair_ns * SHORT_REGION_PAIRS)
+	if (ticks_to_ns(ticks) < section->calls * pair_ns * SHORT_REGION_PAIRS)
 		section->notes |= NOTE(SHORT_REGION);
 	if (some_threads_only(reader))
 		section->notes |= NOTE(SOME_THREADS);

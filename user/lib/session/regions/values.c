@@ -76,9 +76,9 @@ static struct reading task_reading(const struct region_reader *reader, uint32_t 
 	}
 	/* With no finished span the open one gives the time, and 0 stands for the section's. */
 	if (calls)
-		reading.time_ns = ticks ? shm_ns(reader->regions->shm, ticks) : 1;
+		reading.time_ns = ticks ? ticks_to_ns(ticks) : 1;
 	else
-		reading.time_ns = shm_ns(reader->regions->shm, abandoned);
+		reading.time_ns = ticks_to_ns(abandoned);
 	if (lost)
 		reading_degrade(&reading, lost < calls ? PMCTL_STATUS_PARTIAL : loss, 0);
 	if (unfinished)
