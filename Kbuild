@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := pmctl.o
-pmctl-y := $(addprefix kmod/,account.o batch.o device.o domain.o event.o holding.o hotplug.o \
-	main.o netlink.o pmu.o policy.o quota.o set.o share.o shared.o span.o thread.o topology.o)
+pmctl-y := $(addprefix kmod/,account.o counter_list.o device.o domain.o event.o hotplug.o \
+	hw_counter.o main.o netlink.o pmu.o policy.o quota.o set.o share.o thread.o topology.o)
 
 pmctl-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"$$/\1/p' $(src)/dkms.conf)
 ccflags-y := -I$(src)/include/uapi -I$(src)/include -I$(obj)/kmod \

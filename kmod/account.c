@@ -33,13 +33,13 @@ static struct pmctl_digest digest_of(kuid_t uid, const void *key, size_t size)
 static size_t region_size(const struct pmctl_account *account)
 {
 	return sizeof(struct pmctl_region) +
-	       account->domains.nr_counters * sizeof(struct pmctl_stake);
+	       account->domains.nr_counters * sizeof(struct pmctl_share_member);
 }
 
-/* Every account pays for its pools, since it may be the last to keep them. */
-static size_t pools_size(const struct pmctl_account *account)
+/* Every account pays for its share groups, since it may be the last to keep them. */
+static size_t groups_size(const struct pmctl_account *account)
 {
-	return account->domains.nr_counters * sizeof(struct pmctl_pool);
+	return account->domains.nr_counters * sizeof(struct pmctl_share_group);
 }
 
 static void destroy_region(const struct pmctl_account *account, struct pmctl_region *region)
@@ -47,12 +47,12 @@ static void destroy_region(const struct pmctl_account *account, struct pmctl_reg
 	u32 i;
 
 	for (i = 0; i < account->domains.nr_counters; i++)
-		pmctl_stake_destroy(&region->stakes[i]);
-	pmctl_quota_refund(account->domains.uid, PMCTL_QUOTA_BYTES, pools_size(account));
+		pmctl_share_member_destroy(&region->members[i]);
+	pmctl_quota_refund(account->domains.uid, PMCTL_QUOTA_BYTES, groups_size(account));
 	pmctl_quota_free(account->domains.uid, region, region_size(account));
 }
 
-static int init_stakes(const struct pmctl_account *account, struct pmctl_region *region)
+static int init_members(const struct pmctl_account *account, struct pmctl_region *region)
 {
 	int err = 0;
 	u32 i;
@@ -60,9 +60,9 @@ static int init_stakes(const struct pmctl_account *account, struct pmctl_region 
 	for (i = 0; i < account->domains.nr_counters && !err; i++) {
 		const struct pmctl_counter *counter = &account->domains.counters[i];
 
-		if (counter->hold.shared && counter->stake == i)
-			err = pmctl_stake_init(&region->stakes[i], counter->hold.shared,
-					       &region->keyed.digest);
+		if (counter->ref.hw && counter->member == i)
+			err = pmctl_share_member_init(&region->members[i], counter->ref.hw,
+						      &region->keyed.digest);
 	}
 	return err;
 }
@@ -76,14 +76,14 @@ static int add_region(struct pmctl_account *account, const struct pmctl_digest *
 	region = pmctl_quota_alloc(uid, region_size(account));
 	if (IS_ERR(region))
 		return PTR_ERR(region);
-	result = pmctl_quota_charge(uid, PMCTL_QUOTA_BYTES, pools_size(account));
+	result = pmctl_quota_charge(uid, PMCTL_QUOTA_BYTES, groups_size(account));
 	if (result) {
 		pmctl_quota_free(uid, region, region_size(account));
 		return result;
 	}
 
 	region->keyed.digest = *digest;
-	result = init_stakes(account, region);
+	result = init_members(account, region);
 	if (!result)
 		result = idr_alloc(&account->by_handle, region, 1, PMCTL_MAX_KEYS + 1,
 				   GFP_KERNEL_ACCOUNT);
@@ -123,7 +123,7 @@ static void destroy(struct pmctl_account *account)
 		cond_resched();
 	}
 	idr_destroy(&account->by_handle);
-	pmctl_holding_close(&account->domains);
+	pmctl_counter_list_close(&account->domains);
 	mutex_destroy(&account->join_lock);
 	kfree(account);
 }
@@ -151,7 +151,7 @@ struct pmctl_account *pmctl_account_create(const struct pmctl_request *request)
 	account->by_key = RB_ROOT;
 	idr_init(&account->by_handle);
 
-	err = pmctl_holding_open(&account->domains, request, PMCTL_DOMAIN_COUNTERS);
+	err = pmctl_counter_list_open(&account->domains, request, PMCTL_DOMAIN_COUNTERS);
 	if (err) {
 		destroy(account);
 		return ERR_PTR(err);

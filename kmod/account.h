@@ -6,19 +6,19 @@
 #include <linux/kref.h>
 #include <linux/mutex.h>
 
-#include "holding.h"
+#include "counter_list.h"
 #include "share.h"
 
 /* A key that an account has joined. It lives as long as the account. */
 struct pmctl_region {
 	struct pmctl_keyed keyed;
 	u32 handle;
-	struct pmctl_stake stakes[]; /* indexed by pmctl_counter.stake */
+	struct pmctl_share_member members[]; /* indexed by pmctl_counter.member */
 };
 
 /* The domain counters of one OPEN, and what they have earned. */
 struct pmctl_account {
-	struct pmctl_holding domains;
+	struct pmctl_counter_list domains;
 	u64 id;
 	struct kref references; /* one for each set */
 	struct hlist_node node;

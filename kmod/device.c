@@ -10,7 +10,7 @@
 
 #include "device.h"
 #include "quota.h"
-#include "span.h"
+#include "set.h"
 #include "thread.h"
 #include "topology.h"
 

@@ -3,7 +3,6 @@
 
 #include "shared/a64fx.h"
 #include "domain.h"
-#include "hotplug.h"
 #include "topology.h"
 
 bool pmctl_domain_is_cmg_wide(const struct pmctl_pmu *pmu, const struct pmctl_event_id *id)
@@ -24,7 +23,7 @@ bool pmctl_domain_has_host(struct pmctl_domain domain, unsigned int cpu)
 	unsigned int other;
 
 	for_each_cpu(other, anywhere ? cpu_online_mask : die_cpus(cpu)) {
-		if (pmctl_cpu_can_host(other))
+		if (pmctl_topology_can_host(other))
 			return true;
 	}
 	return false;

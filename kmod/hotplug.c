@@ -15,38 +15,25 @@
 
 #include "hotplug.h"
 #include "netlink.h"
-#include "shared.h"
+#include "hw_counter.h"
+#include "topology.h"
 
-#define PATIENCE (2 * HZ)
+#define MIGRATE_TIMEOUT (2 * HZ)
 
 static enum cpuhp_state hotplug_state;
 static struct workqueue_struct *workqueue;
 
-/* Only the callbacks, which the hotplug lock serialises, write these two. */
-static struct cpumask hosts; /* online, with perf and its drivers ready */
-static u32 generation = 1;
-
 static struct cpumask unannounced;
-static u32 settled_generation;
-static DECLARE_WAIT_QUEUE_HEAD(settled);
-
-u32 pmctl_hotplug_generation(void)
-{
-	return READ_ONCE(generation);
-}
-
-bool pmctl_cpu_can_host(unsigned int cpu)
-{
-	return cpumask_test_cpu(cpu, &hosts);
-}
+static u32 migrated_generation;
+static DECLARE_WAIT_QUEUE_HEAD(migrated);
 
 static void during_hotplug(struct work_struct *work)
 {
-	u32 seen = pmctl_hotplug_generation();
+	u32 seen = pmctl_topology_generation();
 
-	pmctl_shared_settle_all(true);
-	WRITE_ONCE(settled_generation, seen);
-	wake_up(&settled);
+	pmctl_hw_counter_migrate_all(true);
+	WRITE_ONCE(migrated_generation, seen);
+	wake_up(&migrated);
 }
 
 static void after_hotplug(struct work_struct *work)
@@ -59,32 +46,31 @@ static void after_hotplug(struct work_struct *work)
 	cpumask_clear(&unannounced);
 	cpus_read_unlock();
 
-	pmctl_shared_settle_all(false);
+	pmctl_hw_counter_migrate_all(false);
 }
 
 static DECLARE_WORK(during_work, during_hotplug);
 static DECLARE_WORK(after_work, after_hotplug);
 
-static void cpu_changed(unsigned int cpu)
+static void cpu_changed(unsigned int cpu, bool online)
 {
-	WRITE_ONCE(generation, generation == U32_MAX ? 1 : generation + 1);
+	u32 generation = pmctl_topology_set_host(cpu, online);
+
 	cpumask_set_cpu(cpu, &unannounced);
 	queue_work(workqueue, &during_work);
-	wait_event_timeout(settled, READ_ONCE(settled_generation) == generation, PATIENCE);
+	wait_event_timeout(migrated, READ_ONCE(migrated_generation) == generation, MIGRATE_TIMEOUT);
 	queue_work(workqueue, &after_work);
 }
 
 static int cpu_came(unsigned int cpu)
 {
-	cpumask_set_cpu(cpu, &hosts);
-	cpu_changed(cpu);
+	cpu_changed(cpu, true);
 	return 0;
 }
 
 static int cpu_goes(unsigned int cpu)
 {
-	cpumask_clear_cpu(cpu, &hosts);
-	cpu_changed(cpu);
+	cpu_changed(cpu, false);
 	return 0;
 }
 
@@ -98,7 +84,7 @@ int __init pmctl_hotplug_init(void)
 
 	/* A dynamic state comes after perf's on the way up, and before it on the way down. */
 	cpus_read_lock();
-	cpumask_copy(&hosts, cpu_online_mask);
+	pmctl_topology_init_hosts();
 	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "pmctl:online", cpu_came,
 						     cpu_goes);
 	cpus_read_unlock();

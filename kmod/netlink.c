@@ -7,8 +7,7 @@
 #include <net/genetlink.h>
 #include <net/sock.h>
 
-#include "holding.h"
-#include "hotplug.h"
+#include "counter_list.h"
 #include "netlink.h"
 #include "policy.h"
 #include "thread.h"
@@ -125,7 +124,7 @@ static int dump_topology(struct sk_buff *skb, struct netlink_callback *cb)
 	int err = 0;
 
 	cpus_read_lock();
-	cb->seq = pmctl_hotplug_generation();
+	cb->seq = pmctl_topology_generation();
 	while (!err && *item < 1L + nr_cpu_ids + nr_node_ids) {
 		err = reply_topology(&dump, *item);
 		*item += !err;
@@ -159,19 +158,19 @@ static int dump_pmus(struct sk_buff *skb, struct netlink_callback *cb)
 	return end_dump(&dump, pmctl_pmu_for_each(reply_pmu, &dump));
 }
 
-static bool put_holder(const struct dump *dump, const struct pmctl_holding *holding)
+static bool put_holder(const struct dump *dump, const struct pmctl_counter_list *list)
 {
-	uid_t uid = from_kuid_munged(sk_user_ns(NETLINK_CB(dump->cb->skb).sk), holding->uid);
-	pid_t pid = pid_vnr(holding->pid);
+	uid_t uid = from_kuid_munged(sk_user_ns(NETLINK_CB(dump->cb->skb).sk), list->uid);
+	pid_t pid = pid_vnr(list->pid);
 
 	return nla_put_u32(dump->skb, PMCTL_A_UID, uid) ||
 	       (pid && nla_put_u32(dump->skb, PMCTL_A_PID, pid)) ||
-	       nla_put_string(dump->skb, PMCTL_A_COMM, holding->comm);
+	       nla_put_string(dump->skb, PMCTL_A_COMM, list->comm);
 }
 
 static bool put_counter(struct sk_buff *skb, const struct pmctl_counter *counter)
 {
-	const struct pmctl_shared *shared = counter->hold.shared;
+	const struct pmctl_hw_counter *hw = counter->ref.hw;
 	const struct pmctl_event_id *id = &counter->id;
 
 	return nla_put_string(skb, PMCTL_A_PMU, id->pmu) ||
@@ -182,22 +181,22 @@ static bool put_counter(struct sk_buff *skb, const struct pmctl_counter *counter
 	       nla_put_u32(skb, PMCTL_A_SCOPE, counter->domain.scope) ||
 	       put_id(skb, PMCTL_A_DOMAIN, counter->domain.id) ||
 	       nla_put_u32(skb, PMCTL_A_STATUS,
-			   shared ? READ_ONCE(shared->status) : pmctl_thread_status(counter)) ||
-	       (shared && put_id(skb, PMCTL_A_CPU, READ_ONCE(shared->host)));
+			   hw ? READ_ONCE(hw->status) : pmctl_thread_status(counter)) ||
+	       (hw && put_id(skb, PMCTL_A_CPU, READ_ONCE(hw->host)));
 }
 
-static int reply_holder(const struct pmctl_holding *holding, const struct pmctl_counter *counter,
+static int reply_holder(const struct pmctl_counter_list *list, const struct pmctl_counter *counter,
 			void *data)
 {
 	struct dump *dump = data;
 	/* The socket's owner, not the sender: a set-id program can be made to write to a socket. */
 	kuid_t reader = NETLINK_CB(dump->cb->skb).sk->sk_uid;
 
-	if (counter->refusal || !(dump->privileged || uid_eq(holding->uid, reader)))
+	if (counter->refusal || !(dump->privileged || uid_eq(list->uid, reader)))
 		return 0;
 	if (!begin_reply(dump))
 		return -EMSGSIZE;
-	return end_reply(dump, put_holder(dump, holding) || put_counter(dump->skb, counter));
+	return end_reply(dump, put_holder(dump, list) || put_counter(dump->skb, counter));
 }
 
 /* Both the socket's opener and the caller must have it. Lacking it is no offence to audit. */
@@ -209,14 +208,14 @@ static bool reader_has(const struct netlink_callback *cb, int capability)
 
 static int dump_holders(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct pmctl_holding_cursor cursor = { .id = cb->args[0], .index = cb->args[1] };
+	struct pmctl_counter_list_cursor cursor = { .id = cb->args[0], .index = cb->args[1] };
 	struct dump dump = {
 		.skb = skb,
 		.cb = cb,
 		.command = PMCTL_CMD_GET_HOLDERS,
 		.privileged = reader_has(cb, CAP_PERFMON) || reader_has(cb, CAP_SYS_ADMIN),
 	};
-	int err = pmctl_holding_walk(&cursor, reply_holder, &dump);
+	int err = pmctl_counter_list_walk(&cursor, reply_holder, &dump);
 
 	cb->args[0] = cursor.id;
 	cb->args[1] = cursor.index;
@@ -228,7 +227,7 @@ static void announce_in(struct net *net, unsigned int cpu)
 	struct sk_buff *skb = genlmsg_new(3 * nla_total_size(sizeof(u32)), GFP_KERNEL);
 	void *header = skb ? genlmsg_put(skb, 0, 0, &family, 0, PMCTL_CMD_TOPOLOGY_CHANGED) : NULL;
 
-	if (!header || nla_put_u32(skb, PMCTL_A_GENERATION, pmctl_hotplug_generation()) ||
+	if (!header || nla_put_u32(skb, PMCTL_A_GENERATION, pmctl_topology_generation()) ||
 	    nla_put_u32(skb, PMCTL_A_CPU, cpu) || put_flag(skb, PMCTL_A_ONLINE, cpu_online(cpu))) {
 		nlmsg_free(skb);
 		genl_set_err(&family, net, 0, 0, -ENOBUFS);

@@ -9,8 +9,8 @@
 #include <linux/string.h>
 
 #include "compat.h"
-#include "hotplug.h"
 #include "policy.h"
+#include "topology.h"
 
 #define CORE_PMUS "hardware,hw_cache,cpu,cpu_*,armv8_*,armv9_*"
 #define ENERGY_PMUS "power,power_core"
@@ -118,7 +118,7 @@ int pmctl_policy_check_event(const struct pmctl_pmu *pmu, const struct pmctl_eve
 /* A task cannot widen its affinity beyond its cpuset, which modules have no way to ask for. */
 int pmctl_policy_check_cpu(unsigned int cpu)
 {
-	if (cpu >= nr_cpu_ids || !pmctl_cpu_can_host(cpu))
+	if (cpu >= nr_cpu_ids || !pmctl_topology_can_host(cpu))
 		return -ENODEV;
 	return cpumask_test_cpu(cpu, compat_current_affinity()) ? 0 : -EACCES;
 }

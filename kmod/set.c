@@ -1,19 +1,256 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opening, reading and closing a set. */
+/* A set: what one descriptor holds, and the spans that it is inside of. */
 
 #include <linux/mm.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/uaccess.h>
 
 #include "quota.h"
 #include "set.h"
-#include "span.h"
 #include "thread.h"
 
 #define KNOWN_FLAGS                                                              \
 	(PMCTL_COUNTER_USER | PMCTL_COUNTER_KERNEL | PMCTL_COUNTER_DESCENDANTS | \
 	 PMCTL_COUNTER_ROTATE)
+
+/* Spans: a descriptor's time between ENTER and LEAVE. The threads of an account share no lock. */
+
+struct span {
+	struct hlist_node node;
+	struct pmctl_region *region;
+	u64 depth;
+	u32 handle;
+	/* Where ENTER was called, which decides the counters that it entered. */
+	unsigned int cpu;
+};
+
+static struct span *find_span(struct pmctl_set *set, u32 handle)
+{
+	struct span *span;
+
+	hash_for_each_possible(set->open_spans, span, node, handle) {
+		if (span->handle == handle)
+			return span;
+	}
+	return NULL;
+}
+
+/* A loop enters what it has just left, and that span is the first spare one. */
+static struct pmctl_region *find_region(struct pmctl_set *set, u32 handle)
+{
+	const struct span *last = hlist_entry_safe(set->spare_spans.first, struct span, node);
+
+	if (last && last->handle == handle)
+		return last->region;
+	return pmctl_account_region(set->account, handle);
+}
+
+/* Spans are recycled, so memory follows the deepest nesting and not the number of calls. */
+static struct span *take_span(struct pmctl_set *set)
+{
+	struct span *span = hlist_entry_safe(set->spare_spans.first, struct span, node);
+
+	if (unlikely(!span))
+		return pmctl_quota_alloc(set->threads.uid, sizeof(*span));
+	hlist_del(&span->node);
+	return span;
+}
+
+static bool covers(const struct pmctl_counter *counter, unsigned int cpu)
+{
+	return cpumask_test_cpu(cpu, counter->enter_cpus) && counter->ref.hw;
+}
+
+static __always_inline void finish(struct pmctl_batch *batch,
+				   void (*step)(struct pmctl_share_member *))
+{
+	unsigned int i;
+
+	if (!batch->nr_entries)
+		return;
+	pmctl_batch_read(batch);
+	for (i = 0; i < batch->nr_entries; i++)
+		step(batch->entries[i].data);
+}
+
+/* One ENTER or LEAVE. */
+struct mark_ctx {
+	struct pmctl_set *set;
+	const struct span *span;
+	/* The first counter that the span covers, and the end of all. */
+	const struct pmctl_counter *first, *end;
+	/* LEAVE: where it was called, and PMCTL_IOC_EARNING_* to set. */
+	unsigned int cpu;
+	u32 flags;
+};
+
+static __always_inline void try_entering(void *data)
+{
+	const struct mark_ctx *ctx = data;
+	const struct span *span = ctx->span;
+	const struct pmctl_counter *counter;
+	u64 clock = local_clock();
+
+	for (counter = ctx->first; counter != ctx->end; counter++) {
+		struct pmctl_share_member *member = &span->region->members[counter->member];
+
+		if (covers(counter, span->cpu) && !pmctl_share_member_try_enter(member, clock))
+			pmctl_batch_add(&ctx->set->batch, counter->ref.hw, member);
+	}
+}
+
+static __always_inline void try_leaving(void *data)
+{
+	const struct mark_ctx *ctx = data;
+	const struct span *span = ctx->span;
+	const struct pmctl_counter *counter;
+	u64 clock = local_clock();
+
+	for (counter = ctx->first; counter != ctx->end; counter++) {
+		struct pmctl_share_member *member = &span->region->members[counter->member];
+		u32 flags = ctx->flags;
+
+		if (!covers(counter, span->cpu))
+			continue;
+		if (ctx->cpu != span->cpu && !covers(counter, ctx->cpu))
+			flags = PMCTL_IOC_EARNING_MOVED;
+		if (!pmctl_share_member_try_leave(member, clock, flags))
+			pmctl_batch_add(&ctx->set->batch, counter->ref.hw, member);
+	}
+}
+
+/*
+ * The first in and the last out must read the counters, which mostly share one CPU. Making the
+ * tries there takes each lock only once. That guess may be wrong, and then costs an interrupt:
+ * a try is right on any CPU. @edge is the depth of a member that needs a reading.
+ */
+static __always_inline void pass(struct mark_ctx *ctx, u32 edge, smp_call_func_t try,
+				 void (*step)(struct pmctl_share_member *))
+{
+	const struct pmctl_counter_list *domains = &ctx->set->account->domains;
+	const struct pmctl_counter *counter = domains->counters;
+	const struct span *span = ctx->span;
+	int host;
+
+	ctx->end = counter + domains->nr_counters;
+	while (counter != ctx->end && !covers(counter, span->cpu))
+		counter++;
+	if (counter == ctx->end)
+		return;
+	ctx->first = counter;
+	host = READ_ONCE(counter->ref.hw->quick_cpu);
+
+	pmctl_batch_clear(&ctx->set->batch);
+	if (host == raw_smp_processor_id() || host == PMCTL_NO_CPU ||
+	    READ_ONCE(span->region->members[counter->member].depth) != edge ||
+	    smp_call_function_single(host, try, ctx, true)) {
+		local_irq_disable();
+		try(ctx);
+		local_irq_enable();
+	}
+	finish(&ctx->set->batch, step);
+}
+
+static __always_inline void enter_counters(struct pmctl_set *set, const struct span *span)
+{
+	struct mark_ctx ctx = { .set = set, .span = span };
+
+	pass(&ctx, 0, try_entering, pmctl_share_member_finish_enter);
+}
+
+static __always_inline void leave_counters(struct pmctl_set *set, const struct span *span,
+					   unsigned int cpu, u32 flags)
+{
+	struct mark_ctx ctx = { .set = set, .span = span, .cpu = cpu, .flags = flags };
+
+	pass(&ctx, 1, try_leaving, pmctl_share_member_finish_leave);
+}
+
+static __always_inline int enter(struct pmctl_set *set, u32 handle)
+{
+	struct span *span = find_span(set, handle);
+	struct pmctl_region *region;
+
+	if (span) {
+		span->depth++;
+		return 0;
+	}
+	region = find_region(set, handle);
+	if (!region)
+		return -ENOENT;
+	span = take_span(set);
+	if (IS_ERR(span))
+		return PTR_ERR(span);
+
+	span->region = region;
+	span->depth = 1;
+	span->handle = handle;
+	span->cpu = raw_smp_processor_id();
+	hash_add(set->open_spans, &span->node, handle);
+	enter_counters(set, span);
+	return 0;
+}
+
+static __always_inline int leave(struct pmctl_set *set, u32 handle)
+{
+	struct span *span = find_span(set, handle);
+
+	if (!span)
+		return pmctl_account_region(set->account, handle) ? -EALREADY : -ENOENT;
+	if (--span->depth)
+		return 0;
+	leave_counters(set, span, raw_smp_processor_id(), 0);
+	hlist_del(&span->node);
+	hlist_add_head(&span->node, &set->spare_spans);
+	return 0;
+}
+
+/* Only threads that share a descriptor ever wait, and a trylock is the shorter way in. */
+static __always_inline void lock_set(struct pmctl_set *set)
+{
+	if (unlikely(!mutex_trylock(&set->lock)))
+		mutex_lock(&set->lock);
+}
+
+int pmctl_span_enter(struct pmctl_set *set, u32 handle)
+{
+	int err;
+
+	lock_set(set);
+	err = enter(set, handle);
+	mutex_unlock(&set->lock);
+	return err;
+}
+
+int pmctl_span_leave(struct pmctl_set *set, u32 handle)
+{
+	int err;
+
+	lock_set(set);
+	err = leave(set, handle);
+	mutex_unlock(&set->lock);
+	return err;
+}
+
+/* For a set that nobody else can reach any more. */
+static void abandon_spans(struct pmctl_set *set)
+{
+	struct hlist_node *next;
+	unsigned int bucket;
+	struct span *span;
+
+	hash_for_each_safe(set->open_spans, bucket, next, span, node) {
+		leave_counters(set, span, span->cpu, PMCTL_IOC_EARNING_ABANDONED);
+		pmctl_quota_free(set->threads.uid, span, sizeof(*span));
+		cond_resched();
+	}
+	hlist_for_each_entry_safe(span, next, &set->spare_spans, node)
+		pmctl_quota_free(set->threads.uid, span, sizeof(*span));
+}
+
+/* Opening, reading and closing */
 
 static bool is_well_formed(const struct pmctl_ioc_counter *entry)
 {
@@ -43,7 +280,7 @@ static int check_request(struct pmctl_request *request, bool attaches)
 /* Reads the account's counters: all of them, or those that it is inside of in @region. */
 static void refresh(struct pmctl_set *set, const struct pmctl_region *region)
 {
-	const struct pmctl_holding *domains = &set->account->domains;
+	const struct pmctl_counter_list *domains = &set->account->domains;
 	u32 i;
 
 	mutex_lock(&set->lock);
@@ -51,26 +288,26 @@ static void refresh(struct pmctl_set *set, const struct pmctl_region *region)
 	for (i = 0; i < domains->nr_counters; i++) {
 		const struct pmctl_counter *counter = &domains->counters[i];
 
-		if (counter->hold.shared && counter->stake == i &&
-		    (!region || pmctl_stake_is_inside(&region->stakes[i])))
-			pmctl_batch_add(&set->batch, counter->hold.shared, NULL);
+		if (counter->ref.hw && counter->member == i &&
+		    (!region || pmctl_share_member_is_inside(&region->members[i])))
+			pmctl_batch_add(&set->batch, counter->ref.hw, NULL);
 	}
 	pmctl_batch_read(&set->batch);
 	mutex_unlock(&set->lock);
 }
 
-/* What a shared counter counted before is its other holders' business. */
+/* What a hardware counter counted before is its other holders' business. */
 static void start_from_zero(struct pmctl_set *set)
 {
-	const struct pmctl_holding *domains = &set->account->domains;
+	const struct pmctl_counter_list *domains = &set->account->domains;
 	u32 i;
 
 	refresh(set, NULL);
 	for (i = 0; i < domains->nr_counters; i++) {
 		struct pmctl_counter *counter = &domains->counters[i];
 
-		if (counter->hold.shared)
-			pmctl_shared_total(counter->hold.shared, &counter->base);
+		if (counter->ref.hw)
+			pmctl_hw_counter_total(counter->ref.hw, &counter->base);
 	}
 }
 
@@ -82,8 +319,8 @@ static struct pmctl_ioc_reading reading_of(const struct pmctl_counter *counter)
 		.nanojoules = counter->nanojoules,
 	};
 
-	if (counter->hold.shared) {
-		reading.status = pmctl_shared_total(counter->hold.shared, &reading.tally);
+	if (counter->ref.hw) {
+		reading.status = pmctl_hw_counter_total(counter->ref.hw, &reading.tally);
 		reading.tally.value -= counter->base.value;
 		reading.tally.enabled -= counter->base.enabled;
 		reading.tally.running -= counter->base.running;
@@ -94,16 +331,15 @@ static struct pmctl_ioc_reading reading_of(const struct pmctl_counter *counter)
 	return reading;
 }
 
-static int copy_holding(const struct pmctl_holding *holding,
-			struct pmctl_ioc_reading __user *readings)
+static int copy_list(const struct pmctl_counter_list *list,
+		     struct pmctl_ioc_reading __user *readings)
 {
 	u32 i;
 
-	for (i = 0; i < holding->nr_counters; i++) {
-		struct pmctl_ioc_reading reading = reading_of(&holding->counters[i]);
+	for (i = 0; i < list->nr_counters; i++) {
+		struct pmctl_ioc_reading reading = reading_of(&list->counters[i]);
 
-		if (copy_to_user(&readings[holding->counters[i].position], &reading,
-				 sizeof(reading)))
+		if (copy_to_user(&readings[list->counters[i].position], &reading, sizeof(reading)))
 			return -EFAULT;
 	}
 	return 0;
@@ -111,14 +347,14 @@ static int copy_holding(const struct pmctl_holding *holding,
 
 static int copy_readings(const struct pmctl_set *set, struct pmctl_ioc_reading __user *readings)
 {
-	int err = copy_holding(&set->threads, readings);
+	int err = copy_list(&set->threads, readings);
 
-	return err || !set->founder ? err : copy_holding(&set->account->domains, readings);
+	return err || !set->owns_account ? err : copy_list(&set->account->domains, readings);
 }
 
 int pmctl_set_read(struct pmctl_set *set, struct pmctl_ioc_reading __user *readings, u32 room)
 {
-	u32 nr_domains = set->founder ? set->account->domains.nr_counters : 0;
+	u32 nr_domains = set->owns_account ? set->account->domains.nr_counters : 0;
 
 	if (room < set->threads.nr_counters + nr_domains)
 		return -ENOSPC;
@@ -131,7 +367,7 @@ int pmctl_set_read_earnings(struct pmctl_set *set, u32 handle,
 			    struct pmctl_ioc_earning __user *earnings, u32 room)
 {
 	struct pmctl_region *region = pmctl_account_region(set->account, handle);
-	const struct pmctl_holding *domains = &set->account->domains;
+	const struct pmctl_counter_list *domains = &set->account->domains;
 	u32 i;
 
 	if (!region)
@@ -144,8 +380,8 @@ int pmctl_set_read_earnings(struct pmctl_set *set, u32 handle,
 		const struct pmctl_counter *counter = &domains->counters[i];
 		struct pmctl_ioc_earning earning = { .status = counter->refusal };
 
-		if (counter->hold.shared)
-			earning = pmctl_stake_earning(&region->stakes[counter->stake]);
+		if (counter->ref.hw)
+			earning = pmctl_share_member_earning(&region->members[counter->member]);
 		if (copy_to_user(&earnings[i], &earning, sizeof(earning)))
 			return -EFAULT;
 	}
@@ -156,7 +392,7 @@ static int fill(struct pmctl_set *set, const struct pmctl_request *request, u64 
 {
 	int err;
 
-	set->founder = !account;
+	set->owns_account = !account;
 	set->account = account ? pmctl_account_get(request->uid, account) :
 				 pmctl_account_create(request);
 	if (IS_ERR(set->account))
@@ -164,15 +400,15 @@ static int fill(struct pmctl_set *set, const struct pmctl_request *request, u64 
 	err = pmctl_batch_init(&set->batch, request->uid, set->account->domains.nr_counters);
 	if (err)
 		goto put_account;
-	err = pmctl_holding_open(&set->threads, request, PMCTL_THREAD_COUNTERS);
+	err = pmctl_counter_list_open(&set->threads, request, PMCTL_THREAD_COUNTERS);
 	if (err)
 		goto close_threads;
-	if (set->founder)
+	if (set->owns_account)
 		start_from_zero(set);
 	return 0;
 
 close_threads:
-	pmctl_holding_close(&set->threads);
+	pmctl_counter_list_close(&set->threads);
 	pmctl_batch_destroy(&set->batch, request->uid);
 put_account:
 	pmctl_account_put(set->account);
@@ -230,8 +466,8 @@ void pmctl_set_close(struct pmctl_set *set)
 {
 	kuid_t uid = set->threads.uid;
 
-	pmctl_span_abandon_all(set);
-	pmctl_holding_close(&set->threads);
+	abandon_spans(set);
+	pmctl_counter_list_close(&set->threads);
 	pmctl_batch_destroy(&set->batch, uid);
 	pmctl_account_put(set->account);
 	mutex_destroy(&set->lock);

@@ -5,14 +5,13 @@
 #include <linux/hashtable.h>
 
 #include "account.h"
-#include "batch.h"
 
 /* What a descriptor holds after OPEN. */
 struct pmctl_set {
-	struct pmctl_holding threads;
+	struct pmctl_counter_list threads;
 	struct pmctl_account *account;
 	/* The account's counters came from this set's OPEN, so READ reports them. */
-	bool founder;
+	bool owns_account;
 
 	/* Guards the rest. Never held across an access to user memory. */
 	struct mutex lock;
@@ -26,5 +25,8 @@ void pmctl_set_close(struct pmctl_set *set);
 int pmctl_set_read(struct pmctl_set *set, struct pmctl_ioc_reading __user *readings, u32 room);
 int pmctl_set_read_earnings(struct pmctl_set *set, u32 handle,
 			    struct pmctl_ioc_earning __user *earnings, u32 room);
+
+int pmctl_span_enter(struct pmctl_set *set, u32 handle);
+int pmctl_span_leave(struct pmctl_set *set, u32 handle);
 
 #endif /* PMCTL_SET_H */

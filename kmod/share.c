@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The 1/n rule. A pool keeps one running sum of count / n, and a stake earns what that sum grows by
- * while it is inside, so a step costs the same however many are inside. Remainders are carried on;
- * the last one out has n = 1 and gets what is left.
+ * The 1/n rule. A share group keeps one running sum of count / n, and a member earns what that sum
+ * grows by while it is inside, so a step costs the same however many are inside. Remainders are
+ * carried on; the last one out has n = 1 and gets what is left.
  *
  * Steps use the counter's latest total, whoever read it. That is never older than the caller's own
- * reading, and it keeps a pool's history in order without a lock around the reading.
+ * reading, and it keeps a group's history in order without a lock around the reading.
  */
 
 #include <linux/slab.h>
 
-#include "step.h"
+#include "share.h"
 
-/* Guards every counter's tree of pools, and their @nr_stakes. */
-static DEFINE_MUTEX(pools_lock);
+/* Guards every counter's tree of share groups, and their @nr_members. */
+static DEFINE_MUTEX(groups_lock);
 
 static int compare(const struct pmctl_digest *digest, const struct rb_node *node)
 {
@@ -46,66 +46,66 @@ void pmctl_keyed_add(struct rb_root *tree, struct pmctl_keyed *keyed)
 	rb_insert_color(&keyed->node, tree);
 }
 
-static struct pmctl_pool *find_or_add_pool(struct pmctl_shared *shared,
-					   const struct pmctl_digest *digest)
+static struct pmctl_share_group *find_or_add_group(struct pmctl_hw_counter *hw,
+						   const struct pmctl_digest *digest)
 {
-	struct pmctl_keyed *keyed = pmctl_keyed_find(&shared->pools, digest);
-	struct pmctl_pool *pool;
+	struct pmctl_keyed *keyed = pmctl_keyed_find(&hw->share_groups, digest);
+	struct pmctl_share_group *group;
 
 	if (keyed)
-		return container_of(keyed, struct pmctl_pool, keyed);
-	pool = kzalloc(sizeof(*pool), GFP_KERNEL_ACCOUNT);
-	if (pool) {
-		pool->keyed.digest = *digest;
-		pool->shared = shared;
-		pmctl_keyed_add(&shared->pools, &pool->keyed);
+		return container_of(keyed, struct pmctl_share_group, keyed);
+	group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	if (group) {
+		group->keyed.digest = *digest;
+		group->hw = hw;
+		pmctl_keyed_add(&hw->share_groups, &group->keyed);
 	}
-	return pool;
+	return group;
 }
 
-/* @stake is zeroed. Its owner keeps a hold on @shared until the stake is destroyed. */
-int pmctl_stake_init(struct pmctl_stake *stake, struct pmctl_shared *shared,
-		     const struct pmctl_digest *digest)
+/* @member is zeroed. Its owner keeps a reference to @hw until the member is destroyed. */
+int pmctl_share_member_init(struct pmctl_share_member *member, struct pmctl_hw_counter *hw,
+			    const struct pmctl_digest *digest)
 {
-	mutex_lock(&pools_lock);
-	stake->pool = find_or_add_pool(shared, digest);
-	if (stake->pool)
-		stake->pool->nr_stakes++;
-	mutex_unlock(&pools_lock);
-	return stake->pool ? 0 : -ENOMEM;
+	mutex_lock(&groups_lock);
+	member->group = find_or_add_group(hw, digest);
+	if (member->group)
+		member->group->nr_members++;
+	mutex_unlock(&groups_lock);
+	return member->group ? 0 : -ENOMEM;
 }
 
-void pmctl_stake_destroy(struct pmctl_stake *stake)
+void pmctl_share_member_destroy(struct pmctl_share_member *member)
 {
-	struct pmctl_pool *pool = stake->pool;
+	struct pmctl_share_group *group = member->group;
 
-	if (!pool)
+	if (!group)
 		return;
-	mutex_lock(&pools_lock);
-	if (!--pool->nr_stakes) {
-		rb_erase(&pool->keyed.node, &pool->shared->pools);
-		kfree(pool);
+	mutex_lock(&groups_lock);
+	if (!--group->nr_members) {
+		rb_erase(&group->keyed.node, &group->hw->share_groups);
+		kfree(group);
 	}
-	mutex_unlock(&pools_lock);
+	mutex_unlock(&groups_lock);
 }
 
-void pmctl_stake_finish_enter(struct pmctl_stake *stake)
+void pmctl_share_member_finish_enter(struct pmctl_share_member *member)
 {
-	struct pmctl_shared *shared = stake->pool->shared;
+	struct pmctl_hw_counter *hw = member->group->hw;
 
-	raw_spin_lock_irq(&shared->lock);
-	pmctl_stake_step_in(stake);
-	raw_spin_unlock_irq(&shared->lock);
+	raw_spin_lock_irq(&hw->lock);
+	pmctl_share_member_step_in(member);
+	raw_spin_unlock_irq(&hw->lock);
 }
 
-void pmctl_stake_finish_leave(struct pmctl_stake *stake)
+void pmctl_share_member_finish_leave(struct pmctl_share_member *member)
 {
-	struct pmctl_shared *shared = stake->pool->shared;
+	struct pmctl_hw_counter *hw = member->group->hw;
 
-	raw_spin_lock_irq(&shared->lock);
-	stake->leaving--;
-	pmctl_stake_step_out(stake);
-	raw_spin_unlock_irq(&shared->lock);
+	raw_spin_lock_irq(&hw->lock);
+	member->leaving--;
+	pmctl_share_member_step_out(member);
+	raw_spin_unlock_irq(&hw->lock);
 }
 
 static struct pmctl_ioc_tally tally_of(struct pmctl_amounts amounts)
@@ -118,21 +118,21 @@ static struct pmctl_ioc_tally tally_of(struct pmctl_amounts amounts)
 }
 
 /* As of the last reading of the counter. */
-struct pmctl_ioc_earning pmctl_stake_earning(struct pmctl_stake *stake)
+struct pmctl_ioc_earning pmctl_share_member_earning(struct pmctl_share_member *member)
 {
-	struct pmctl_pool *pool = stake->pool;
+	struct pmctl_share_group *group = member->group;
 	struct pmctl_ioc_earning earning;
 	bool inside;
 
-	raw_spin_lock_irq(&pool->shared->lock);
-	pmctl_pool_settle(pool);
-	inside = pmctl_stake_is_inside(stake);
+	raw_spin_lock_irq(&group->hw->lock);
+	pmctl_share_group_settle(group);
+	inside = pmctl_share_member_is_inside(member);
 	earning = (struct pmctl_ioc_earning){
-		.share = tally_of(inside ? pmctl_plus(stake->share, pool->sum) : stake->share),
-		.view = tally_of(inside ? pmctl_plus(stake->view, pool->settled) : stake->view),
-		.status = pool->shared->status,
-		.flags = stake->flags,
+		.share = tally_of(inside ? pmctl_plus(member->share, group->sum) : member->share),
+		.view = tally_of(inside ? pmctl_plus(member->view, group->settled) : member->view),
+		.status = group->hw->status,
+		.flags = member->flags,
 	};
-	raw_spin_unlock_irq(&pool->shared->lock);
+	raw_spin_unlock_irq(&group->hw->lock);
 	return earning;
 }

@@ -91,7 +91,7 @@ struct pmctl_ioc_tally pmctl_thread_read(const struct pmctl_counter *counter)
 	return tally;
 }
 
-int pmctl_thread_copy_slowly(const struct pmctl_holding *threads,
+int pmctl_thread_copy_slowly(const struct pmctl_counter_list *threads,
 			     struct pmctl_ioc_tally __user *tallies)
 {
 	u32 i;

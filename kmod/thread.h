@@ -5,13 +5,13 @@
 #include <linux/sched/clock.h>
 #include <linux/uaccess.h>
 
-#include "holding.h"
+#include "counter_list.h"
 
 int pmctl_thread_start(struct pmctl_counter *counter);
 void pmctl_thread_stop(struct pmctl_counter *counter);
 u32 pmctl_thread_status(const struct pmctl_counter *counter);
 struct pmctl_ioc_tally pmctl_thread_read(const struct pmctl_counter *counter);
-int pmctl_thread_copy_slowly(const struct pmctl_holding *threads,
+int pmctl_thread_copy_slowly(const struct pmctl_counter_list *threads,
 			     struct pmctl_ioc_tally __user *tallies);
 
 /* The part of its context's time for which the event was not enabled. */
@@ -32,7 +32,7 @@ static __always_inline struct pmctl_ioc_tally pmctl_thread_since_birth(
  * Fills threads->peeks if every counter is active on this CPU. That also proves the caller to be
  * the thread that they count, so nobody else writes there.
  */
-static __always_inline bool pmctl_thread_peek_all(const struct pmctl_holding *threads)
+static __always_inline bool pmctl_thread_peek_all(const struct pmctl_counter_list *threads)
 {
 	const struct pmctl_counter *counter = threads->counters;
 	const struct pmctl_counter *end = counter + threads->nr_counters;
@@ -56,7 +56,7 @@ static __always_inline bool pmctl_thread_peek_all(const struct pmctl_holding *th
 }
 
 /* The marker's path, where every instruction shows: no lock, and one copy. */
-static __always_inline int pmctl_thread_copy_out(const struct pmctl_holding *threads,
+static __always_inline int pmctl_thread_copy_out(const struct pmctl_counter_list *threads,
 						 struct pmctl_ioc_tally __user *tallies)
 {
 	size_t size = threads->nr_counters * sizeof(*tallies);

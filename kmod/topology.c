@@ -11,13 +11,16 @@
 
 #include "shared/a64fx.h"
 #include "compat.h"
-#include "hotplug.h"
 #include "topology.h"
 
 /* What x86 has for a cluster id where there are no clusters. */
 #define NO_APIC_ID 0xffff
 
 static struct pmctl_ioc_identity identity __ro_after_init;
+
+/* Written only under the hotplug lock. */
+static struct cpumask hosts; /* online, with perf and its drivers ready */
+static u32 generation = 1;
 
 static void __init identify(void *unused)
 {
@@ -36,6 +39,33 @@ void __init pmctl_topology_init(void)
 	cpus_read_lock();
 	smp_call_function_single(cpumask_first(cpu_online_mask), identify, NULL, true);
 	cpus_read_unlock();
+}
+
+/* Under cpus_read_lock(), just before the hotplug callbacks take over. */
+void __init pmctl_topology_init_hosts(void)
+{
+	cpumask_copy(&hosts, cpu_online_mask);
+}
+
+/* For the hotplug callbacks. Returns the new generation. */
+u32 pmctl_topology_set_host(unsigned int cpu, bool can_host)
+{
+	if (can_host)
+		cpumask_set_cpu(cpu, &hosts);
+	else
+		cpumask_clear_cpu(cpu, &hosts);
+	WRITE_ONCE(generation, generation == U32_MAX ? 1 : generation + 1);
+	return generation;
+}
+
+bool pmctl_topology_can_host(unsigned int cpu)
+{
+	return cpumask_test_cpu(cpu, &hosts);
+}
+
+u32 pmctl_topology_generation(void)
+{
+	return READ_ONCE(generation);
 }
 
 struct pmctl_ioc_identity pmctl_topology_identity(void)
@@ -136,7 +166,7 @@ static void take_snapshot(struct snapshot *snapshot)
 	int node;
 
 	cpus_read_lock();
-	snapshot->generation = pmctl_hotplug_generation();
+	snapshot->generation = pmctl_topology_generation();
 	for_each_present_cpu(cpu)
 		snapshot->cpus[snapshot->nr_cpus++] = pmctl_topology_cpu(cpu);
 	for_each_online_node(node)

@@ -8,7 +8,7 @@
 #include <linux/uaccess.h>
 
 #include "shared/a64fx.h"
-#include "holding.h"
+#include "counter_list.h"
 #include "policy.h"
 #include "quota.h"
 #include "thread.h"
@@ -19,8 +19,8 @@
 /* Bounds the time for which a marker keeps interrupts off. */
 #define MAX_PEEKS 64
 
-static DEFINE_IDR(holdings);
-static DEFINE_MUTEX(holdings_lock);
+static DEFINE_IDR(lists);
+static DEFINE_MUTEX(lists_lock);
 
 static bool is_thread_entry(const struct pmctl_ioc_counter *entry)
 {
@@ -46,23 +46,23 @@ static void identify(struct pmctl_event_id *id, const struct pmctl_pmu *pmu,
 		id->flags &= ~MODES;
 }
 
-static int start_on_domain(struct pmctl_holding *holding, struct pmctl_counter *counter,
+static int start_on_domain(struct pmctl_counter_list *list, struct pmctl_counter *counter,
 			   struct pmctl_pmu *pmu, unsigned int cpu)
 {
 	int err = pmctl_policy_check_cpu(cpu);
 
 	if (!err)
-		err = pmctl_shared_hold(&counter->hold, holding, pmu, &counter->id, cpu);
+		err = pmctl_hw_counter_get(&counter->ref, list, pmu, &counter->id, cpu);
 	if (err)
 		return err;
-	counter->domain = counter->hold.shared->domain;
-	counter->stake = container_of(counter->hold.first, struct pmctl_counter, hold) -
-			 holding->counters;
+	counter->domain = counter->ref.hw->domain;
+	counter->member = container_of(counter->ref.first, struct pmctl_counter, ref) -
+			  list->counters;
 	return 0;
 }
 
 /* @pmu carries over from the last entry, which mostly names the same one. */
-static int start(struct pmctl_holding *holding, struct pmctl_counter *counter,
+static int start(struct pmctl_counter_list *list, struct pmctl_counter *counter,
 		 const struct pmctl_ioc_counter *entry, struct pmctl_pmu *pmu, bool privileged)
 {
 	bool thread = is_thread_entry(entry);
@@ -85,7 +85,7 @@ static int start(struct pmctl_holding *holding, struct pmctl_counter *counter,
 	if (pmctl_domain_is_cmg_wide(pmu, &counter->id))
 		counter->domain.scope = PMCTL_DOMAIN_CMG;
 	if (!thread)
-		return start_on_domain(holding, counter, pmu, entry->cpu);
+		return start_on_domain(list, counter, pmu, entry->cpu);
 	return pmu->kind == PMCTL_PMU_UNCORE ? -EINVAL : pmctl_thread_start(counter);
 }
 
@@ -103,10 +103,10 @@ static int copy_enter_cpus(struct pmctl_counter *counter, const struct pmctl_ioc
 	return 0;
 }
 
-static int start_all(struct pmctl_holding *holding, const struct pmctl_request *request,
+static int start_all(struct pmctl_counter_list *list, const struct pmctl_request *request,
 		     bool threads)
 {
-	struct pmctl_counter *counter = holding->counters;
+	struct pmctl_counter *counter = list->counters;
 	struct pmctl_pmu pmu = {};
 	u32 i;
 
@@ -121,7 +121,7 @@ static int start_all(struct pmctl_holding *holding, const struct pmctl_request *
 		err = threads ? 0 : copy_enter_cpus(counter, entry);
 		if (err)
 			return err;
-		err = start(holding, counter, entry, &pmu, request->privileged);
+		err = start(list, counter, entry, &pmu, request->privileged);
 		if (err == -ENOMEM)
 			return err;
 		counter->refusal = -err;
@@ -132,94 +132,94 @@ static int start_all(struct pmctl_holding *holding, const struct pmctl_request *
 	return 0;
 }
 
-static int add_to_list(struct pmctl_holding *holding)
+static int publish(struct pmctl_counter_list *list)
 {
 	int id;
 
-	mutex_lock(&holdings_lock);
-	id = idr_alloc_cyclic(&holdings, holding, 1, INT_MAX, GFP_KERNEL);
+	mutex_lock(&lists_lock);
+	id = idr_alloc_cyclic(&lists, list, 1, INT_MAX, GFP_KERNEL);
 	if (id > 0)
-		holding->id = id;
-	mutex_unlock(&holdings_lock);
+		list->id = id;
+	mutex_unlock(&lists_lock);
 	return min(id, 0);
 }
 
-/* Starts the entries of one kind. @holding is zeroed, and needs closing even after a failure. */
-int pmctl_holding_open(struct pmctl_holding *holding, const struct pmctl_request *request,
-		       enum pmctl_counter_kind kind)
+/* Starts the entries of one kind. @list is zeroed, and needs closing even after a failure. */
+int pmctl_counter_list_open(struct pmctl_counter_list *list, const struct pmctl_request *request,
+			    enum pmctl_counter_kind kind)
 {
 	bool threads = kind == PMCTL_THREAD_COUNTERS;
 	u32 nr = threads ? request->nr_threads : request->nr_entries - request->nr_threads;
 	int err;
 
-	holding->uid = request->uid;
+	list->uid = request->uid;
 	if (!nr)
 		return 0;
-	err = pmctl_quota_charge(holding->uid, PMCTL_QUOTA_COUNTERS, nr);
+	err = pmctl_quota_charge(list->uid, PMCTL_QUOTA_COUNTERS, nr);
 	if (err)
 		return err;
-	holding->counters = kvcalloc(nr, sizeof(*holding->counters), GFP_KERNEL_ACCOUNT);
-	if (!holding->counters) {
-		pmctl_quota_refund(holding->uid, PMCTL_QUOTA_COUNTERS, nr);
+	list->counters = kvcalloc(nr, sizeof(*list->counters), GFP_KERNEL_ACCOUNT);
+	if (!list->counters) {
+		pmctl_quota_refund(list->uid, PMCTL_QUOTA_COUNTERS, nr);
 		return -ENOMEM;
 	}
-	holding->nr_counters = nr;
-	holding->pid = get_pid(task_tgid(current));
-	get_task_comm(holding->comm, current);
+	list->nr_counters = nr;
+	list->pid = get_pid(task_tgid(current));
+	get_task_comm(list->comm, current);
 	if (threads && nr <= MAX_PEEKS) {
-		holding->peeks = kcalloc(nr, sizeof(*holding->peeks), GFP_KERNEL_ACCOUNT);
-		if (!holding->peeks)
+		list->peeks = kcalloc(nr, sizeof(*list->peeks), GFP_KERNEL_ACCOUNT);
+		if (!list->peeks)
 			return -ENOMEM;
 	}
 
-	err = start_all(holding, request, threads);
-	return err ? err : add_to_list(holding);
+	err = start_all(list, request, threads);
+	return err ? err : publish(list);
 }
 
-void pmctl_holding_close(struct pmctl_holding *holding)
+void pmctl_counter_list_close(struct pmctl_counter_list *list)
 {
 	u32 i;
 
-	if (holding->id) {
-		mutex_lock(&holdings_lock);
-		idr_remove(&holdings, holding->id);
-		mutex_unlock(&holdings_lock);
+	if (list->id) {
+		mutex_lock(&lists_lock);
+		idr_remove(&lists, list->id);
+		mutex_unlock(&lists_lock);
 	}
-	for (i = 0; i < holding->nr_counters; i++) {
-		struct pmctl_counter *counter = &holding->counters[i];
+	for (i = 0; i < list->nr_counters; i++) {
+		struct pmctl_counter *counter = &list->counters[i];
 
 		pmctl_thread_stop(counter);
-		if (counter->hold.shared)
-			pmctl_shared_release(&counter->hold);
+		if (counter->ref.hw)
+			pmctl_hw_counter_put(&counter->ref);
 		free_cpumask_var(counter->enter_cpus);
 		cond_resched();
 	}
-	kfree(holding->peeks);
-	kvfree(holding->counters);
-	put_pid(holding->pid);
-	pmctl_quota_refund(holding->uid, PMCTL_QUOTA_COUNTERS, holding->nr_counters);
+	kfree(list->peeks);
+	kvfree(list->counters);
+	put_pid(list->pid);
+	pmctl_quota_refund(list->uid, PMCTL_QUOTA_COUNTERS, list->nr_counters);
 }
 
 /* Visits the counters of all users from @cursor on, and leaves it at the first that fails. */
-int pmctl_holding_walk(struct pmctl_holding_cursor *cursor,
-		       int (*visit)(const struct pmctl_holding *holding,
-				    const struct pmctl_counter *counter, void *data),
-		       void *data)
+int pmctl_counter_list_walk(struct pmctl_counter_list_cursor *cursor,
+			    int (*visit)(const struct pmctl_counter_list *list,
+					 const struct pmctl_counter *counter, void *data),
+			    void *data)
 {
-	const struct pmctl_holding *holding;
+	const struct pmctl_counter_list *list;
 	int id = cursor->id, err = 0;
 
-	mutex_lock(&holdings_lock);
-	while (!err && (holding = idr_get_next(&holdings, &id))) {
+	mutex_lock(&lists_lock);
+	while (!err && (list = idr_get_next(&lists, &id))) {
 		if (id != cursor->id)
-			*cursor = (struct pmctl_holding_cursor){ .id = id };
-		while (!err && cursor->index < holding->nr_counters) {
-			err = visit(holding, &holding->counters[cursor->index], data);
+			*cursor = (struct pmctl_counter_list_cursor){ .id = id };
+		while (!err && cursor->index < list->nr_counters) {
+			err = visit(list, &list->counters[cursor->index], data);
 			cursor->index += !err;
 		}
 		id++;
 		cond_resched();
 	}
-	mutex_unlock(&holdings_lock);
+	mutex_unlock(&lists_lock);
 	return err;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef PMCTL_HOLDING_H
-#define PMCTL_HOLDING_H
+#ifndef PMCTL_COUNTER_LIST_H
+#define PMCTL_COUNTER_LIST_H
 
-#include "shared.h"
+#include "hw_counter.h"
 
-/* One entry of an OPEN. A refused one has neither @event nor @hold.shared. */
+/* One entry of an OPEN. A refused one has neither @event nor @ref.hw. */
 struct pmctl_counter {
 	/* Thread counters. */
 	struct perf_event *event;
@@ -13,10 +13,10 @@ struct pmctl_counter {
 	u64 birth; /* its context's time when it was created */
 
 	/* Domain counters. */
-	struct pmctl_hold hold;
-	struct pmctl_ioc_tally base; /* the shared total at OPEN */
+	struct pmctl_hw_counter_ref ref;
+	struct pmctl_ioc_tally base; /* the hardware counter's total at OPEN */
 	cpumask_var_t enter_cpus;
-	u32 stake; /* its own index, or that of an earlier counter with the same @hold.shared */
+	u32 member; /* its own index, or that of an earlier counter with the same @ref.hw */
 
 	u32 position; /* among the entries of the OPEN */
 	u32 refusal; /* positive errno */
@@ -26,7 +26,7 @@ struct pmctl_counter {
 };
 
 /* The thread counters of a set, or the domain counters of an account. Fixed once open. */
-struct pmctl_holding {
+struct pmctl_counter_list {
 	struct pmctl_counter *counters;
 	u32 nr_counters;
 	/* Room for a tally of each thread counter, if they are few enough to peek at in one go. */
@@ -34,7 +34,7 @@ struct pmctl_holding {
 	kuid_t uid;
 	struct pid *pid;
 	char comm[TASK_COMM_LEN];
-	int id; /* among the listed holdings; 0 if it is not one */
+	int id; /* among the published lists; 0 if it is not one */
 };
 
 /* An OPEN whose entries have been checked for form. */
@@ -51,17 +51,17 @@ enum pmctl_counter_kind {
 	PMCTL_DOMAIN_COUNTERS,
 };
 
-struct pmctl_holding_cursor {
+struct pmctl_counter_list_cursor {
 	int id;
 	u32 index;
 };
 
-int pmctl_holding_open(struct pmctl_holding *holding, const struct pmctl_request *request,
-		       enum pmctl_counter_kind kind);
-void pmctl_holding_close(struct pmctl_holding *holding);
-int pmctl_holding_walk(struct pmctl_holding_cursor *cursor,
-		       int (*visit)(const struct pmctl_holding *holding,
-				    const struct pmctl_counter *counter, void *data),
-		       void *data);
+int pmctl_counter_list_open(struct pmctl_counter_list *list, const struct pmctl_request *request,
+			    enum pmctl_counter_kind kind);
+void pmctl_counter_list_close(struct pmctl_counter_list *list);
+int pmctl_counter_list_walk(struct pmctl_counter_list_cursor *cursor,
+			    int (*visit)(const struct pmctl_counter_list *list,
+					 const struct pmctl_counter *counter, void *data),
+			    void *data);
 
-#endif /* PMCTL_HOLDING_H */
+#endif /* PMCTL_COUNTER_LIST_H */
