@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 obj-m := pmctl.o
-pmctl-y := $(addprefix kmod/,account.o counter_list.o device.o domain.o event.o hotplug.o \
+pmctl-y := $(addprefix kmod/,account.o copy.o counter_list.o device.o domain.o event.o hotplug.o \
 	hw_counter.o main.o netlink.o pmu.o policy.o quota.o set.o share.o thread.o topology.o)
 
 pmctl-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"$$/\1/p' $(src)/dkms.conf)

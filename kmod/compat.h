@@ -17,6 +17,10 @@
 #define CAP_PERFMON CAP_SYS_ADMIN
 #endif
 
+#ifndef PERF_EV_CAP_READ_SCOPE
+#define PERF_EV_CAP_READ_SCOPE 0
+#endif
+
 #ifndef topology_die_id
 #define topology_die_id(cpu) ((void)(cpu), -1)
 #endif
@@ -64,7 +68,7 @@ static inline int compat_cluster_id(unsigned int cpu)
 #endif
 }
 
-/* Converts local_clock() to the time of a perf context that is active on this CPU. */
+/* Converts local_clock() to the time of a perf context that is active, and locked. */
 static inline u64 compat_context_time(const struct perf_event_context *ctx, u64 clock)
 {
 #if defined(HAVE_PERF_TIME_CTX)
@@ -73,6 +77,31 @@ static inline u64 compat_context_time(const struct perf_event_context *ctx, u64 
 	return clock + READ_ONCE(ctx->timeoffset);
 #else
 	return clock + ctx->time - ctx->timestamp;
+#endif
+}
+
+/* The time at which a perf context stopped, if it is not active. */
+static inline u64 compat_context_stopped(const struct perf_event_context *ctx)
+{
+#ifdef HAVE_PERF_TIME_CTX
+	return ctx->time.time;
+#else
+	return ctx->time;
+#endif
+}
+
+/* Needs no lock. Older kernels keep the time in two words, which another CPU may be updating. */
+static inline u64 compat_context_time_unlocked(struct perf_event_context *ctx, u64 clock)
+{
+#if defined(HAVE_PERF_TIME_CTX) || defined(HAVE_PERF_TIMEOFFSET)
+	return compat_context_time(ctx, clock);
+#else
+	u64 time;
+
+	raw_spin_lock(&ctx->lock);
+	time = compat_context_time(ctx, clock);
+	raw_spin_unlock(&ctx->lock);
+	return time;
 #endif
 }
 

@@ -22,11 +22,6 @@
 static DEFINE_IDR(lists);
 static DEFINE_MUTEX(lists_lock);
 
-static bool is_thread_entry(const struct pmctl_ioc_counter *entry)
-{
-	return entry->cpu == PMCTL_COUNTER_THREAD;
-}
-
 /* Requests that mean the same must get the same id, or they would not share a counter. */
 static void identify(struct pmctl_event_id *id, const struct pmctl_pmu *pmu,
 		     const struct pmctl_ioc_counter *entry)
@@ -36,13 +31,13 @@ static void identify(struct pmctl_event_id *id, const struct pmctl_pmu *pmu,
 	id->config = entry->config;
 	id->config1 = entry->config1;
 	id->config2 = entry->config2;
-	id->flags = entry->flags;
+	id->flags = entry->flags & ~PMCTL_COUNTER_DETAILS;
 
 	/* A pinned child that is evicted stops both its times, and then passes for complete. */
 	if (id->flags & PMCTL_COUNTER_DESCENDANTS)
 		id->flags |= PMCTL_COUNTER_ROTATE;
 	if ((id->flags & MODES) == MODES ||
-	    (!is_thread_entry(entry) && pmctl_domain_is_cmg_wide(pmu, id)))
+	    (!pmctl_entry_is_thread(entry) && pmctl_domain_is_cmg_wide(pmu, id)))
 		id->flags &= ~MODES;
 }
 
@@ -65,7 +60,7 @@ static int start_on_domain(struct pmctl_counter_list *list, struct pmctl_counter
 static int start(struct pmctl_counter_list *list, struct pmctl_counter *counter,
 		 const struct pmctl_ioc_counter *entry, struct pmctl_pmu *pmu, bool privileged)
 {
-	bool thread = is_thread_entry(entry);
+	bool thread = pmctl_entry_is_thread(entry);
 	int err;
 
 	counter->domain.scope = thread ? PMCTL_DOMAIN_THREAD : PMCTL_DOMAIN_CPU;
@@ -86,7 +81,14 @@ static int start(struct pmctl_counter_list *list, struct pmctl_counter *counter,
 		counter->domain.scope = PMCTL_DOMAIN_CMG;
 	if (!thread)
 		return start_on_domain(list, counter, pmu, entry->cpu);
-	return pmu->kind == PMCTL_PMU_UNCORE ? -EINVAL : pmctl_thread_start(counter);
+	if (pmu->kind == PMCTL_PMU_UNCORE)
+		return -EINVAL;
+	if (entry->cpu == PMCTL_COUNTER_THREAD)
+		return pmctl_thread_start(counter, PMCTL_NO_CPU);
+	/* It sees only the caller's own threads, so any CPU will do. */
+	if (entry->cpu >= nr_cpu_ids || !cpu_present(entry->cpu))
+		return -ENODEV;
+	return pmctl_thread_start(counter, entry->cpu);
 }
 
 static int copy_enter_cpus(struct pmctl_counter *counter, const struct pmctl_ioc_counter *entry)
@@ -114,7 +116,7 @@ static int start_all(struct pmctl_counter_list *list, const struct pmctl_request
 		const struct pmctl_ioc_counter *entry = &request->entries[i];
 		int err;
 
-		if (is_thread_entry(entry) != threads)
+		if (pmctl_entry_is_thread(entry) != threads)
 			continue;
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -126,10 +128,22 @@ static int start_all(struct pmctl_counter_list *list, const struct pmctl_request
 			return err;
 		counter->refusal = -err;
 		counter->position = i;
+		counter->wants_details = entry->flags & PMCTL_COUNTER_DETAILS;
 		counter++;
 		cond_resched();
 	}
 	return 0;
+}
+
+static bool can_peek_all(const struct pmctl_counter_list *threads)
+{
+	u32 i;
+
+	for (i = 0; i < threads->nr_counters; i++) {
+		if (!threads->counters[i].event || threads->counters[i].anchor)
+			return false;
+	}
+	return threads->nr_counters <= MAX_PEEKS;
 }
 
 static int publish(struct pmctl_counter_list *list)
@@ -166,14 +180,16 @@ int pmctl_counter_list_open(struct pmctl_counter_list *list, const struct pmctl_
 	list->nr_counters = nr;
 	list->pid = get_pid(task_tgid(current));
 	get_task_comm(list->comm, current);
-	if (threads && nr <= MAX_PEEKS) {
+
+	err = start_all(list, request, threads);
+	if (err)
+		return err;
+	if (can_peek_all(list)) {
 		list->peeks = kcalloc(nr, sizeof(*list->peeks), GFP_KERNEL_ACCOUNT);
 		if (!list->peeks)
 			return -ENOMEM;
 	}
-
-	err = start_all(list, request, threads);
-	return err ? err : publish(list);
+	return publish(list);
 }
 
 void pmctl_counter_list_close(struct pmctl_counter_list *list)

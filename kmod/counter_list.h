@@ -8,19 +8,20 @@
 struct pmctl_counter {
 	/* Thread counters. */
 	struct perf_event *event;
-	struct perf_event *peekable; /* the same, unless it has descendants */
-	struct perf_event *anchor; /* only if it has */
+	struct perf_event *anchor; /* only if it has descendants */
 	u64 birth; /* its context's time when it was created */
 
 	/* Domain counters. */
 	struct pmctl_hw_counter_ref ref;
 	struct pmctl_ioc_tally base; /* the hardware counter's total at OPEN */
+	u32 base_steps_back; /* and its nr_steps_back */
 	cpumask_var_t enter_cpus;
 	u32 member; /* its own index, or that of an earlier counter with the same @ref.hw */
 
 	u32 position; /* among the entries of the OPEN */
 	u32 refusal; /* positive errno */
 	u32 nanojoules;
+	bool wants_details;
 	struct pmctl_domain domain;
 	struct pmctl_event_id id;
 };
@@ -29,7 +30,7 @@ struct pmctl_counter {
 struct pmctl_counter_list {
 	struct pmctl_counter *counters;
 	u32 nr_counters;
-	/* Room for a tally of each thread counter, if they are few enough to peek at in one go. */
+	/* Room for a tally of each thread counter, if all of them can be peeked at in one go. */
 	struct pmctl_ioc_tally *peeks;
 	kuid_t uid;
 	struct pid *pid;
@@ -55,6 +56,11 @@ struct pmctl_counter_list_cursor {
 	int id;
 	u32 index;
 };
+
+static inline bool pmctl_entry_is_thread(const struct pmctl_ioc_counter *entry)
+{
+	return entry->cpu == PMCTL_COUNTER_THREAD || entry->flags & PMCTL_COUNTER_ON_CPU;
+}
 
 int pmctl_counter_list_open(struct pmctl_counter_list *list, const struct pmctl_request *request,
 			    enum pmctl_counter_kind kind);

@@ -16,13 +16,20 @@ static const struct cpumask *die_cpus(unsigned int cpu)
 	return topology_die_id(cpu) < 0 ? topology_core_cpumask(cpu) : topology_die_cpumask(cpu);
 }
 
+/* For a die or more: the online CPUs that surely reach the same hardware as @cpu. */
+const struct cpumask *pmctl_domain_cpus(struct pmctl_domain domain, unsigned int cpu)
+{
+	if (domain.scope == PMCTL_DOMAIN_SYSTEM)
+		return cpu_online_mask;
+	return domain.whole_package ? topology_core_cpumask(cpu) : die_cpus(cpu);
+}
+
 /* Whether an uncore driver has a CPU left for an event of @domain that is now on @cpu. */
 bool pmctl_domain_has_host(struct pmctl_domain domain, unsigned int cpu)
 {
-	bool anywhere = domain.scope == PMCTL_DOMAIN_SYSTEM;
 	unsigned int other;
 
-	for_each_cpu(other, anywhere ? cpu_online_mask : die_cpus(cpu)) {
+	for_each_cpu(other, pmctl_domain_cpus(domain, cpu)) {
 		if (pmctl_topology_can_host(other))
 			return true;
 	}
@@ -59,24 +66,33 @@ static unsigned int first_outside(const struct cpumask *inner, const struct cpum
 }
 
 /* Most uncore drivers declare no scope. It shows in which CPUs they send to the same host. */
-static enum pmctl_ioc_scope probe_scope(const struct pmctl_event_id *id, unsigned int host)
+static void probe_scope(struct pmctl_pmu *pmu, const struct pmctl_event_id *id, unsigned int host)
 {
 	const struct cpumask *package = topology_core_cpumask(host);
 	const struct cpumask *core = topology_sibling_cpumask(host);
 	const struct cpumask *die = die_cpus(host);
 	unsigned int other_die = first_outside(die, package, 0);
 
-	if (is_sent_to(id, first_outside(package, cpu_online_mask, 0), host))
-		return PMCTL_DOMAIN_SYSTEM;
-	if (is_sent_to(id, cpumask_first(die), host) && is_sent_to(id, cpumask_last(die), host))
-		return other_die >= nr_cpu_ids || is_sent_to(id, other_die, host) ?
-			       PMCTL_DOMAIN_PACKAGE :
-			       PMCTL_DOMAIN_DIE;
-	if (is_sent_to(id, first_outside(core, die, host), host))
-		return PMCTL_DOMAIN_L3;
-	if (is_sent_to(id, first_outside(cpumask_of(host), core, 0), host))
-		return PMCTL_DOMAIN_CORE;
-	return PMCTL_DOMAIN_CPU;
+	if (is_sent_to(id, first_outside(package, cpu_online_mask, 0), host)) {
+		pmu->scope = PMCTL_DOMAIN_SYSTEM;
+	} else if (is_sent_to(id, cpumask_first(die), host) &&
+		   is_sent_to(id, cpumask_last(die), host)) {
+		pmu->whole_package = is_sent_to(id, other_die, host);
+		pmu->scope = PMCTL_DOMAIN_PACKAGE;
+		if (other_die < nr_cpu_ids && !pmu->whole_package)
+			pmu->scope = PMCTL_DOMAIN_DIE;
+	} else if (is_sent_to(id, first_outside(core, die, host), host)) {
+		pmu->scope = PMCTL_DOMAIN_L3;
+	} else if (is_sent_to(id, first_outside(cpumask_of(host), core, 0), host)) {
+		pmu->scope = PMCTL_DOMAIN_CORE;
+	} else if (pmu->is_rapl) {
+		/* intel_rapl_tpmi counts the package, on whichever CPU it is asked. */
+		pmu->scope = PMCTL_DOMAIN_PACKAGE;
+		pmu->whole_package = true;
+		pmu->redirects = false;
+	} else {
+		pmu->scope = PMCTL_DOMAIN_CPU;
+	}
 }
 
 static int locate_cmg(unsigned int cpu, struct cpumask *cpus)
@@ -117,7 +133,7 @@ static int locate_uncore(enum pmctl_ioc_scope scope, unsigned int cpu, unsigned 
 
 /**
  * pmctl_domain_locate() - find the domain that a CPU names
- * @pmu: the event's PMU; remembers its scope
+ * @pmu: the event's PMU; remembers what probing finds
  * @id: the event
  * @cpu: the CPU that was asked for
  * @host: the CPU that perf chose for it
@@ -134,6 +150,10 @@ struct pmctl_domain pmctl_domain_locate(struct pmctl_pmu *pmu, const struct pmct
 	if (pmu->kind != PMCTL_PMU_UNCORE)
 		return (struct pmctl_domain){ PMCTL_DOMAIN_CPU, cpu };
 	if (pmu->scope == PMCTL_IOC_UNKNOWN)
-		pmu->scope = probe_scope(id, host);
-	return (struct pmctl_domain){ pmu->scope, locate_uncore(pmu->scope, cpu, host, cpus) };
+		probe_scope(pmu, id, host);
+	return (struct pmctl_domain){
+		.scope = pmu->scope,
+		.id = locate_uncore(pmu->scope, cpu, host, cpus),
+		.whole_package = pmu->whole_package,
+	};
 }

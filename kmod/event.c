@@ -52,8 +52,11 @@ static struct perf_event *create(const struct pmctl_event_id *id, struct perf_ev
 	return ERR_PTR(err);
 }
 
-/* With the caller's own credentials, because fork() will ask the driver again with those. */
-struct perf_event *pmctl_event_on_thread(const struct pmctl_event_id *id)
+/*
+ * With the caller's own credentials, because fork() will ask the driver again with those.
+ * @only_cpu is PMCTL_NO_CPU for an event that counts wherever the thread runs.
+ */
+struct perf_event *pmctl_event_on_thread(const struct pmctl_event_id *id, int only_cpu)
 {
 	bool descendants = id->flags & PMCTL_COUNTER_DESCENDANTS;
 	struct perf_event_attr attr = attr_of(id);
@@ -61,7 +64,7 @@ struct perf_event *pmctl_event_on_thread(const struct pmctl_event_id *id)
 	attr.inherit = descendants;
 	attr.enable_on_exec = descendants;
 	attr.disabled = descendants;
-	return create(id, &attr, -1, current);
+	return create(id, &attr, only_cpu, current);
 }
 
 /*
@@ -95,15 +98,49 @@ u32 pmctl_event_status(const struct perf_event *event)
 	if (state < PERF_EVENT_STATE_ERROR ||
 	    !(READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT))
 		return event->attach_state & PERF_ATTACH_TASK ? ESRCH : ENODEV;
-	/* An attached event is off only while pmctl_event_retry() is at work on it. */
+	/* An attached event is off only for a moment, while it is enabled again. */
 	return state < PERF_EVENT_STATE_INACTIVE ? EBUSY : 0;
 }
 
-/* A pinned event that once found no free counter stays out until it is enabled again. */
-void pmctl_event_retry(struct perf_event *event)
+/* For an event of this CPU or this thread. Returns false if it needs pmctl_event_read(). */
+bool pmctl_event_peek(struct perf_event *event, u64 clock, struct pmctl_ioc_tally *tally)
 {
-	if (pmctl_event_status(event) == EBUSY)
-		perf_event_enable(event);
+	struct perf_event_context *ctx = event->ctx;
+	u64 unrecorded;
+	bool done = true;
+
+	/* Another CPU that reads an inactive event updates its times, under this lock. */
+	raw_spin_lock(&ctx->lock);
+	unrecorded = compat_context_time(ctx, clock) - event->tstamp;
+	tally->enabled = event->total_time_enabled + unrecorded;
+	tally->running = event->total_time_running;
+	if (pmctl_event_is_active_on(event, smp_processor_id())) {
+		tally->value = pmctl_event_peek_value(event);
+		tally->running += unrecorded;
+	} else {
+		tally->value = local64_read(&event->count);
+		done = event->state == PERF_EVENT_STATE_INACTIVE;
+	}
+	raw_spin_unlock(&ctx->lock);
+	return done;
+}
+
+/*
+ * For an event whose driver lets this CPU read it in place of @host. As in perf's own such reads,
+ * the context's lock keeps the event from stopping meanwhile. Returns whether it is active there.
+ */
+bool pmctl_event_peek_nearby(struct perf_event *event, int host, u64 *value)
+{
+	/* A driver may be moving the event, but a CPU's context is never freed. */
+	struct perf_event_context *ctx = READ_ONCE(event->ctx);
+	bool active;
+
+	raw_spin_lock(&ctx->lock);
+	active = READ_ONCE(event->ctx) == ctx && pmctl_event_is_active_on(event, host);
+	if (active)
+		*value = pmctl_event_peek_value(event);
+	raw_spin_unlock(&ctx->lock);
+	return active;
 }
 
 /* Includes the event's children. Sleeps. */

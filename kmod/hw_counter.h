@@ -4,10 +4,10 @@
 
 #include <linux/rbtree.h>
 #include <linux/spinlock.h>
+#include <linux/workqueue.h>
 
+#include "shared/wrap.h"
 #include "domain.h"
-
-#define PMCTL_NO_CPU (-1)
 
 /* The one hardware counter of an event in a domain. It outlives the perf events that serve it. */
 struct pmctl_hw_counter {
@@ -21,6 +21,13 @@ struct pmctl_hw_counter {
 	struct pmctl_ioc_tally seen;
 	/* Over all its events. The times have no particular origin. */
 	struct pmctl_ioc_tally total;
+	/* What copies (copy.c) have added to @total since @seen. */
+	u64 ahead;
+	/* While the event is below @seen.value, having stepped back: since when. Else 0. */
+	u64 behind_since;
+	/* Changes whenever @total may have missed counts. */
+	u32 epoch;
+	u32 nr_steps_back;
 	u32 status;
 	int host;
 
@@ -28,10 +35,16 @@ struct pmctl_hw_counter {
 	struct pmctl_event_id id;
 	struct pmctl_domain domain;
 	bool redirects;
+	bool is_rapl;
+	/* Any CPU of the domain can read it with no interrupt. */
+	bool reads_anywhere;
 
 	/* Under the registry's lock. */
 	struct hlist_node node;
 	struct list_head refs;
+
+	/* RAPL only: reads it often enough to see every wrap. */
+	struct delayed_work poll;
 
 	/* Belongs to share.c. */
 	struct rb_root share_groups;
@@ -55,19 +68,31 @@ void pmctl_hw_counter_put(struct pmctl_hw_counter_ref *ref);
 void pmctl_hw_counter_migrate_all(bool during_hotplug);
 void pmctl_hw_counter_read(struct pmctl_hw_counter *hw);
 bool pmctl_hw_counter_peek_rotating(struct pmctl_hw_counter *hw, u64 clock);
+bool pmctl_hw_counter_peek_nearby(struct pmctl_hw_counter *hw, u64 clock);
+void pmctl_hw_counter_add_odd_peek(struct pmctl_hw_counter *hw, u64 value, u64 clock);
 u32 pmctl_hw_counter_total(struct pmctl_hw_counter *hw, struct pmctl_ioc_tally *total);
 
 /* Under the counter's lock: a pinned event that has counted all along has the clock's times. */
-static __always_inline void pmctl_hw_counter_advance(struct pmctl_hw_counter *hw, u64 value,
-						     u64 clock)
+static __always_inline void pmctl_hw_counter_pass_time(struct pmctl_hw_counter *hw, u64 clock)
 {
 	s64 elapsed = max_t(s64, clock - hw->total.enabled, 0);
 
-	hw->total.value += value - hw->seen.value;
 	hw->total.enabled += elapsed;
 	hw->total.running += elapsed;
-	hw->seen.value = value;
 	hw->seen.running += elapsed;
+}
+
+/* Under the counter's lock: adds a peek at such an event to the total. */
+static __always_inline void pmctl_hw_counter_add_peek(struct pmctl_hw_counter *hw, u64 value,
+						      u64 clock)
+{
+	if (unlikely(hw->ahead | hw->behind_since || count_stepped_back(hw->seen.value, value))) {
+		pmctl_hw_counter_add_odd_peek(hw, value, clock);
+		return;
+	}
+	hw->total.value += value - hw->seen.value;
+	hw->seen.value = value;
+	pmctl_hw_counter_pass_time(hw, clock);
 }
 
 /* Under the counter's lock: updates the total if this CPU can do so without sleeping. */
@@ -77,12 +102,12 @@ static __always_inline bool pmctl_hw_counter_peek(struct pmctl_hw_counter *hw, u
 	int cpu = smp_processor_id();
 
 	if (hw->quick_cpu != cpu)
-		return false;
+		return hw->reads_anywhere && pmctl_hw_counter_peek_nearby(hw, clock);
 	if (unlikely(hw->id.flags & PMCTL_COUNTER_ROTATE))
 		return pmctl_hw_counter_peek_rotating(hw, clock);
 	if (unlikely(!pmctl_event_is_active_on(event, cpu)))
 		return false;
-	pmctl_hw_counter_advance(hw, pmctl_event_peek_value(event), clock);
+	pmctl_hw_counter_add_peek(hw, pmctl_event_peek_value(event), clock);
 	return true;
 }
 

@@ -45,6 +45,16 @@ static enum pmctl_pmu_kind kind_of(const struct pmu *pmu, const char *name)
 	return PMCTL_PMU_OTHER;
 }
 
+static bool is_amd(void)
+{
+#ifdef CONFIG_X86
+	return !strcmp(boot_cpu_data.x86_vendor_id, "AuthenticAMD") ||
+	       !strcmp(boot_cpu_data.x86_vendor_id, "HygonGenuine");
+#else
+	return false;
+#endif
+}
+
 /* The name is the device's: some drivers leave pmu->name pointing into a dead stack frame. */
 static void describe(struct device *device, struct pmctl_pmu *copy)
 {
@@ -60,6 +70,11 @@ static void describe(struct device *device, struct pmctl_pmu *copy)
 	/* Modules cannot see which CPUs share a cache, so probing could miss this one. */
 	if (!strcmp(copy->name, "amd_l3"))
 		copy->scope = PMCTL_DOMAIN_L3;
+	copy->is_rapl = !strcmp(copy->name, "power");
+	/* Some kernels offer AMD's one counter for each die, and every die shows the same energy. */
+	if (copy->is_rapl && is_amd())
+		copy->scope = PMCTL_DOMAIN_PACKAGE;
+	copy->whole_package = copy->scope == PMCTL_DOMAIN_PACKAGE;
 }
 
 static const struct pmctl_pmu generic_pmus[] = {

@@ -23,6 +23,9 @@ struct pmctl_pmu {
 	int scope;
 	/* The driver chooses the CPU that hosts an event, and moves the event on hotplug. */
 	bool redirects;
+	/* One instance is known to serve all dies of a package. */
+	bool whole_package;
+	bool is_rapl;
 };
 
 int pmctl_pmu_init(void);

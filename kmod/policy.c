@@ -14,7 +14,9 @@
 
 #define CORE_PMUS "hardware,hw_cache,cpu,cpu_*,armv8_*,armv9_*"
 #define ENERGY_PMUS "power,power_core"
-#define UNCORE_PMUS "uncore_*,amd_l3,amd_df,amd_umc_*,arm_cmn_*,arm_dsu_*,nvidia_scf_pmu_*"
+#define X86_UNCORE_PMUS "uncore_*,amd_l3,amd_df,amd_umc_*"
+#define ARM_UNCORE_PMUS "arm_cmn_*,arm_dsu_*,arm_dmc620_*,nvidia_scf_pmu_*,mac_iod*,pci_iod*"
+#define UNCORE_PMUS X86_UNCORE_PMUS "," ARM_UNCORE_PMUS
 
 static char allowed_pmus[1024] = "software," CORE_PMUS "," ENERGY_PMUS "," UNCORE_PMUS;
 module_param_string(allowed_pmus, allowed_pmus, sizeof(allowed_pmus), 0644);
@@ -89,6 +91,14 @@ static bool only_counts(const struct pmctl_pmu *pmu, const struct pmctl_event_id
 	return true;
 }
 
+/* Dummy and BPF output events only carry records, but a dummy's times tell where a thread ran. */
+static bool software_counts(const struct pmctl_event_id *id)
+{
+	if (id->config == PERF_COUNT_SW_DUMMY)
+		return id->flags & PMCTL_COUNTER_ON_CPU;
+	return id->config <= PERF_COUNT_SW_EMULATION_FAULTS || id->config == SW_CGROUP_SWITCHES;
+}
+
 static int is_allowed_core(const struct pmctl_pmu *pmu, void *type)
 {
 	return pmu->type == *(const u32 *)type && pmu->kind == PMCTL_PMU_CORE &&
@@ -105,9 +115,7 @@ int pmctl_policy_check_event(const struct pmctl_pmu *pmu, const struct pmctl_eve
 	/* On hybrid processors, the upper half of a generic event picks a PMU by type. */
 	if (target && !pmctl_pmu_for_each(is_allowed_core, &target))
 		return -EPERM;
-	/* The dummy and BPF output events carry records and count nothing. */
-	if (pmu->kind == PMCTL_PMU_SOFTWARE && id->config > PERF_COUNT_SW_EMULATION_FAULTS &&
-	    id->config != SW_CGROUP_SWITCHES)
+	if (pmu->kind == PMCTL_PMU_SOFTWARE && !software_counts(id))
 		return -EPERM;
 	/* The driver ignores spare bits, which would let a CMG-wide event pass for another. */
 	if (IS_ENABLED(CONFIG_ARM64) && pmu->kind == PMCTL_PMU_CORE && id->config & ~ARM_EVENT)

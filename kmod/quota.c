@@ -21,7 +21,7 @@ MODULE_PARM_DESC(max_user_counters, "Counters in all sets of one user");
 
 static unsigned long max_user_bytes = 1UL << 30;
 module_param(max_user_bytes, ulong, 0644);
-MODULE_PARM_DESC(max_user_bytes, "Memory for the keys and open spans of one user");
+MODULE_PARM_DESC(max_user_bytes, "Memory for the requests, keys and open spans of one user");
 
 /* Exists while the user holds anything. */
 struct usage {

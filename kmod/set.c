@@ -13,7 +13,7 @@
 
 #define KNOWN_FLAGS                                                              \
 	(PMCTL_COUNTER_USER | PMCTL_COUNTER_KERNEL | PMCTL_COUNTER_DESCENDANTS | \
-	 PMCTL_COUNTER_ROTATE)
+	 PMCTL_COUNTER_ROTATE | PMCTL_COUNTER_ON_CPU | PMCTL_COUNTER_DETAILS)
 
 /* Spans: a descriptor's time between ENTER and LEAVE. The threads of an account share no lock. */
 
@@ -63,109 +63,77 @@ static bool covers(const struct pmctl_counter *counter, unsigned int cpu)
 	return cpumask_test_cpu(cpu, counter->enter_cpus) && counter->ref.hw;
 }
 
-static __always_inline void finish(struct pmctl_batch *batch,
-				   void (*step)(struct pmctl_share_member *))
+/* For the counters that this CPU could not read, which are in the batch. */
+static noinline void finish(struct pmctl_set *set, void (*step)(struct pmctl_share_member *))
 {
 	unsigned int i;
 
-	if (!batch->nr_entries)
-		return;
-	pmctl_batch_read(batch);
-	for (i = 0; i < batch->nr_entries; i++)
-		step(batch->entries[i].data);
+	pmctl_copies_read_batch(&set->copies, &set->batch);
+	for (i = 0; i < set->batch.nr_entries; i++)
+		step(set->batch.entries[i].data);
 }
 
-/* One ENTER or LEAVE. */
-struct mark_ctx {
-	struct pmctl_set *set;
-	const struct span *span;
-	/* The first counter that the span covers, and the end of all. */
-	const struct pmctl_counter *first, *end;
-	/* LEAVE: where it was called, and PMCTL_IOC_EARNING_* to set. */
-	unsigned int cpu;
-	u32 flags;
-};
-
-static __always_inline void try_entering(void *data)
+/* Returns the first counter that the span covers, or @end. Interrupts need not be off for this. */
+static __always_inline const struct pmctl_counter *first_covered(const struct pmctl_set *set,
+								 const struct span *span,
+								 const struct pmctl_counter **end)
 {
-	const struct mark_ctx *ctx = data;
-	const struct span *span = ctx->span;
-	const struct pmctl_counter *counter;
-	u64 clock = local_clock();
+	const struct pmctl_counter *counter = set->account->domains.counters;
 
-	for (counter = ctx->first; counter != ctx->end; counter++) {
-		struct pmctl_share_member *member = &span->region->members[counter->member];
-
-		if (covers(counter, span->cpu) && !pmctl_share_member_try_enter(member, clock))
-			pmctl_batch_add(&ctx->set->batch, counter->ref.hw, member);
-	}
-}
-
-static __always_inline void try_leaving(void *data)
-{
-	const struct mark_ctx *ctx = data;
-	const struct span *span = ctx->span;
-	const struct pmctl_counter *counter;
-	u64 clock = local_clock();
-
-	for (counter = ctx->first; counter != ctx->end; counter++) {
-		struct pmctl_share_member *member = &span->region->members[counter->member];
-		u32 flags = ctx->flags;
-
-		if (!covers(counter, span->cpu))
-			continue;
-		if (ctx->cpu != span->cpu && !covers(counter, ctx->cpu))
-			flags = PMCTL_IOC_EARNING_MOVED;
-		if (!pmctl_share_member_try_leave(member, clock, flags))
-			pmctl_batch_add(&ctx->set->batch, counter->ref.hw, member);
-	}
-}
-
-/*
- * The first in and the last out must read the counters, which mostly share one CPU. Making the
- * tries there takes each lock only once. That guess may be wrong, and then costs an interrupt:
- * a try is right on any CPU. @edge is the depth of a member that needs a reading.
- */
-static __always_inline void pass(struct mark_ctx *ctx, u32 edge, smp_call_func_t try,
-				 void (*step)(struct pmctl_share_member *))
-{
-	const struct pmctl_counter_list *domains = &ctx->set->account->domains;
-	const struct pmctl_counter *counter = domains->counters;
-	const struct span *span = ctx->span;
-	int host;
-
-	ctx->end = counter + domains->nr_counters;
-	while (counter != ctx->end && !covers(counter, span->cpu))
+	*end = counter + set->account->domains.nr_counters;
+	while (counter != *end && !covers(counter, span->cpu))
 		counter++;
-	if (counter == ctx->end)
-		return;
-	ctx->first = counter;
-	host = READ_ONCE(counter->ref.hw->quick_cpu);
-
-	pmctl_batch_clear(&ctx->set->batch);
-	if (host == raw_smp_processor_id() || host == PMCTL_NO_CPU ||
-	    READ_ONCE(span->region->members[counter->member].depth) != edge ||
-	    smp_call_function_single(host, try, ctx, true)) {
-		local_irq_disable();
-		try(ctx);
-		local_irq_enable();
-	}
-	finish(&ctx->set->batch, step);
+	return counter;
 }
 
 static __always_inline void enter_counters(struct pmctl_set *set, const struct span *span)
 {
-	struct mark_ctx ctx = { .set = set, .span = span };
+	const struct pmctl_counter *end, *counter = first_covered(set, span, &end);
+	u64 clock;
 
-	pass(&ctx, 0, try_entering, pmctl_share_member_finish_enter);
+	if (counter == end)
+		return;
+	pmctl_batch_clear(&set->batch);
+	local_irq_disable();
+	clock = local_clock();
+	for (; counter != end; counter++) {
+		struct pmctl_share_member *member = &span->region->members[counter->member];
+
+		if (covers(counter, span->cpu) &&
+		    !pmctl_share_member_try_enter(member, &set->copies, clock))
+			pmctl_batch_add(&set->batch, counter->ref.hw, member);
+	}
+	local_irq_enable();
+	if (set->batch.nr_entries)
+		finish(set, pmctl_share_member_finish_enter);
 }
 
+/* @cpu is where LEAVE was called, and @flags are PMCTL_IOC_EARNING_* to set. */
 static __always_inline void leave_counters(struct pmctl_set *set, const struct span *span,
 					   unsigned int cpu, u32 flags)
 {
-	struct mark_ctx ctx = { .set = set, .span = span, .cpu = cpu, .flags = flags };
+	const struct pmctl_counter *end, *counter = first_covered(set, span, &end);
+	u64 clock;
 
-	pass(&ctx, 1, try_leaving, pmctl_share_member_finish_leave);
+	if (counter == end)
+		return;
+	pmctl_batch_clear(&set->batch);
+	local_irq_disable();
+	clock = local_clock();
+	for (; counter != end; counter++) {
+		struct pmctl_share_member *member = &span->region->members[counter->member];
+		u32 its_flags = flags;
+
+		if (!covers(counter, span->cpu))
+			continue;
+		if (cpu != span->cpu && !covers(counter, cpu))
+			its_flags = PMCTL_IOC_EARNING_MOVED;
+		if (!pmctl_share_member_try_leave(member, &set->copies, clock, its_flags))
+			pmctl_batch_add(&set->batch, counter->ref.hw, member);
+	}
+	local_irq_enable();
+	if (set->batch.nr_entries)
+		finish(set, pmctl_share_member_finish_leave);
 }
 
 static __always_inline int enter(struct pmctl_set *set, u32 handle)
@@ -260,6 +228,9 @@ static bool is_well_formed(const struct pmctl_ioc_counter *entry)
 		return false;
 	if (!entry->enter_cpus != !entry->enter_cpus_size)
 		return false;
+	if (entry->flags & PMCTL_COUNTER_ON_CPU)
+		return entry->cpu >= 0 && !entry->enter_cpus &&
+		       entry->flags & (PMCTL_COUNTER_ROTATE | PMCTL_COUNTER_DESCENDANTS);
 	if (entry->cpu == PMCTL_COUNTER_THREAD)
 		return !entry->enter_cpus;
 	return entry->cpu >= 0 && !(entry->flags & PMCTL_COUNTER_DESCENDANTS);
@@ -272,7 +243,7 @@ static int check_request(struct pmctl_request *request, bool attaches)
 	for (i = 0; i < request->nr_entries; i++) {
 		if (!is_well_formed(&request->entries[i]))
 			return -EINVAL;
-		request->nr_threads += request->entries[i].cpu == PMCTL_COUNTER_THREAD;
+		request->nr_threads += pmctl_entry_is_thread(&request->entries[i]);
 	}
 	return attaches && request->nr_threads < request->nr_entries ? -EINVAL : 0;
 }
@@ -306,9 +277,25 @@ static void start_from_zero(struct pmctl_set *set)
 	for (i = 0; i < domains->nr_counters; i++) {
 		struct pmctl_counter *counter = &domains->counters[i];
 
-		if (counter->ref.hw)
-			pmctl_hw_counter_total(counter->ref.hw, &counter->base);
+		if (!counter->ref.hw)
+			continue;
+		counter->base_steps_back = READ_ONCE(counter->ref.hw->nr_steps_back);
+		pmctl_hw_counter_total(counter->ref.hw, &counter->base);
 	}
+}
+
+/* The PMCTL_IOC_STATUS_* bits. */
+static u32 details_of(const struct pmctl_counter *counter)
+{
+	const struct pmctl_hw_counter *hw = counter->ref.hw;
+
+	if (!counter->wants_details)
+		return 0;
+	if (counter->refusal)
+		return PMCTL_IOC_STATUS_REFUSED;
+	if (hw && READ_ONCE(hw->nr_steps_back) != counter->base_steps_back)
+		return PMCTL_IOC_STATUS_STEPPED_BACK;
+	return 0;
 }
 
 static struct pmctl_ioc_reading reading_of(const struct pmctl_counter *counter)
@@ -328,6 +315,7 @@ static struct pmctl_ioc_reading reading_of(const struct pmctl_counter *counter)
 		reading.tally = pmctl_thread_read(counter);
 		reading.status = pmctl_thread_status(counter);
 	}
+	reading.status |= details_of(counter);
 	return reading;
 }
 
@@ -382,6 +370,7 @@ int pmctl_set_read_earnings(struct pmctl_set *set, u32 handle,
 
 		if (counter->ref.hw)
 			earning = pmctl_share_member_earning(&region->members[counter->member]);
+		earning.status |= details_of(counter);
 		if (copy_to_user(&earnings[i], &earning, sizeof(earning)))
 			return -EFAULT;
 	}
@@ -392,6 +381,7 @@ static int fill(struct pmctl_set *set, const struct pmctl_request *request, u64 
 {
 	int err;
 
+	pmctl_copies_init(&set->copies, request->uid);
 	set->owns_account = !account;
 	set->account = account ? pmctl_account_get(request->uid, account) :
 				 pmctl_account_create(request);
@@ -444,16 +434,19 @@ struct pmctl_set *pmctl_set_open(const struct pmctl_ioc_open *open, kuid_t uid, 
 		.uid = uid,
 		.privileged = privileged,
 	};
-	struct pmctl_set *set;
+	size_t size = open->nr_counters * sizeof(struct pmctl_ioc_counter);
+	struct pmctl_set *set = ERR_PTR(-EFAULT);
+	struct pmctl_ioc_counter *entries;
 
 	if (open->nr_counters > PMCTL_MAX_COUNTERS)
 		return ERR_PTR(-E2BIG);
-	request.entries = vmemdup_user(u64_to_user_ptr(open->counters),
-				       open->nr_counters * sizeof(*request.entries));
-	if (IS_ERR(request.entries))
-		return ERR_CAST(request.entries);
-	set = create(&request, open->account);
-	kvfree(request.entries);
+	entries = pmctl_quota_alloc(uid, size);
+	if (IS_ERR(entries))
+		return ERR_CAST(entries);
+	request.entries = entries;
+	if (!copy_from_user(entries, u64_to_user_ptr(open->counters), size))
+		set = create(&request, open->account);
+	pmctl_quota_free(uid, entries, size);
 
 	if (!IS_ERR(set) && open->readings && copy_readings(set, u64_to_user_ptr(open->readings))) {
 		pmctl_set_close(set);
@@ -466,6 +459,7 @@ void pmctl_set_close(struct pmctl_set *set)
 {
 	kuid_t uid = set->threads.uid;
 
+	pmctl_copies_close(&set->copies);
 	abandon_spans(set);
 	pmctl_counter_list_close(&set->threads);
 	pmctl_batch_destroy(&set->batch, uid);

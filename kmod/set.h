@@ -16,6 +16,7 @@ struct pmctl_set {
 	/* Guards the rest. Never held across an access to user memory. */
 	struct mutex lock;
 	struct pmctl_batch batch;
+	struct pmctl_copies copies;
 	DECLARE_HASHTABLE(open_spans, 6);
 	struct hlist_head spare_spans;
 };

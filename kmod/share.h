@@ -4,7 +4,7 @@
 
 #include <linux/math64.h>
 
-#include "hw_counter.h"
+#include "copy.h"
 
 /* Stands for a user and a key. */
 struct pmctl_digest {
@@ -140,13 +140,14 @@ static __always_inline void pmctl_share_member_step_out(struct pmctl_share_membe
  * is local_clock().
  */
 static __always_inline bool pmctl_share_member_try_enter(struct pmctl_share_member *member,
-							 u64 clock)
+							 struct pmctl_copies *copies, u64 clock)
 {
 	struct pmctl_hw_counter *hw = member->group->hw;
 	bool done;
 
 	raw_spin_lock(&hw->lock);
-	done = pmctl_share_member_is_inside(member) || pmctl_hw_counter_peek(hw, clock);
+	done = pmctl_share_member_is_inside(member) || pmctl_hw_counter_peek(hw, clock) ||
+	       pmctl_copies_peek(copies, hw, clock);
 	if (done)
 		pmctl_share_member_step_in(member);
 	raw_spin_unlock(&hw->lock);
@@ -154,14 +155,16 @@ static __always_inline bool pmctl_share_member_try_enter(struct pmctl_share_memb
 }
 
 static __always_inline bool pmctl_share_member_try_leave(struct pmctl_share_member *member,
-							 u64 clock, u32 flags)
+							 struct pmctl_copies *copies, u64 clock,
+							 u32 flags)
 {
 	struct pmctl_hw_counter *hw = member->group->hw;
 	bool done;
 
 	raw_spin_lock(&hw->lock);
 	WRITE_ONCE(member->flags, member->flags | flags);
-	done = --member->depth || pmctl_hw_counter_peek(hw, clock);
+	done = --member->depth || pmctl_hw_counter_peek(hw, clock) ||
+	       pmctl_copies_peek(copies, hw, clock);
 	if (done)
 		pmctl_share_member_step_out(member);
 	else

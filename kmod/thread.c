@@ -8,14 +8,22 @@
 
 #include "thread.h"
 
-/* For callers that the thread's context switches can race with. */
-static u64 time_off_locked(const struct perf_event *event)
+/* The part of its context's time for which the event was not enabled. */
+static u64 time_off(const struct perf_event *event)
 {
+	struct perf_event_context *ctx = event->ctx;
 	u64 time;
 
-	raw_spin_lock_irq(&event->ctx->lock);
-	time = pmctl_thread_time_off(event);
-	raw_spin_unlock_irq(&event->ctx->lock);
+	raw_spin_lock_irq(&ctx->lock);
+	/* An evicted event's tstamp stays at the eviction. */
+	if (pmctl_event_status(event) != EBUSY)
+		time = event->tstamp;
+	else if (ctx->is_active)
+		time = compat_context_time(ctx, local_clock());
+	else
+		time = compat_context_stopped(ctx);
+	time -= event->total_time_enabled;
+	raw_spin_unlock_irq(&ctx->lock);
 	return time;
 }
 
@@ -24,9 +32,9 @@ static bool has_descendants(const struct pmctl_counter *counter)
 	return counter->id.flags & PMCTL_COUNTER_DESCENDANTS;
 }
 
-int pmctl_thread_start(struct pmctl_counter *counter)
+int pmctl_thread_start(struct pmctl_counter *counter, int only_cpu)
 {
-	struct perf_event *event = pmctl_event_on_thread(&counter->id);
+	struct perf_event *event = pmctl_event_on_thread(&counter->id, only_cpu);
 
 	if (IS_ERR(event))
 		return PTR_ERR(event);
@@ -39,8 +47,7 @@ int pmctl_thread_start(struct pmctl_counter *counter)
 		}
 		counter->anchor = anchor;
 	} else {
-		counter->birth = time_off_locked(event);
-		counter->peekable = event;
+		counter->birth = time_off(event);
 	}
 	counter->event = event;
 	return 0;
@@ -61,33 +68,46 @@ u32 pmctl_thread_status(const struct pmctl_counter *counter)
 	return pmctl_event_status(counter->event);
 }
 
-static bool peek(const struct pmctl_counter *counter, struct pmctl_ioc_tally *tally)
+/*
+ * A pinned event that once found no free counter stays out until it is enabled again. But perf then
+ * schedules all events in order of age, and if this one still does not fit, it throws out every
+ * younger pinned event, whoever owns it. So a new event, which comes last, tests for room first.
+ */
+static void retry(const struct pmctl_counter *counter)
 {
-	struct perf_event *event = counter->peekable;
-	bool done;
+	struct perf_event *probe = pmctl_event_on_thread(&counter->id, PMCTL_NO_CPU);
+	bool fits;
 
-	if (!event || event->hw.target != current)
-		return false;
-	local_irq_disable();
-	done = pmctl_event_peek(event, local_clock(), tally);
-	*tally = pmctl_thread_since_birth(counter, event, *tally);
-	local_irq_enable();
-	return done;
+	if (IS_ERR(probe))
+		return;
+	fits = READ_ONCE(probe->state) == PERF_EVENT_STATE_ACTIVE;
+	perf_event_release_kernel(probe);
+	if (fits)
+		perf_event_enable(counter->event);
 }
 
 /* From any thread, in any state of the counter. Sleeps. */
 struct pmctl_ioc_tally pmctl_thread_read(const struct pmctl_counter *counter)
 {
+	struct perf_event *event = counter->event;
 	struct pmctl_ioc_tally tally = {};
+	bool done = false;
 
-	if (!counter->event || peek(counter, &tally))
+	if (!event)
 		return tally;
 	if (has_descendants(counter))
-		return pmctl_event_read(counter->event);
+		return pmctl_event_read(event);
 
-	pmctl_event_retry(counter->event);
-	tally = pmctl_event_read(counter->event);
-	tally.enabled += time_off_locked(counter->event) - counter->birth;
+	if (event->hw.target == current) {
+		if (pmctl_event_status(event) == EBUSY)
+			retry(counter);
+		local_irq_disable();
+		done = pmctl_event_peek(event, local_clock(), &tally);
+		local_irq_enable();
+	}
+	if (!done)
+		tally = pmctl_event_read(event);
+	tally.enabled += time_off(event) - counter->birth;
 	return tally;
 }
 

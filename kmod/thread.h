@@ -7,30 +7,16 @@
 
 #include "counter_list.h"
 
-int pmctl_thread_start(struct pmctl_counter *counter);
+int pmctl_thread_start(struct pmctl_counter *counter, int only_cpu);
 void pmctl_thread_stop(struct pmctl_counter *counter);
 u32 pmctl_thread_status(const struct pmctl_counter *counter);
 struct pmctl_ioc_tally pmctl_thread_read(const struct pmctl_counter *counter);
 int pmctl_thread_copy_slowly(const struct pmctl_counter_list *threads,
 			     struct pmctl_ioc_tally __user *tallies);
 
-/* The part of its context's time for which the event was not enabled. */
-static __always_inline u64 pmctl_thread_time_off(const struct perf_event *event)
-{
-	return event->tstamp - event->total_time_enabled;
-}
-
-static __always_inline struct pmctl_ioc_tally pmctl_thread_since_birth(
-	const struct pmctl_counter *counter, const struct perf_event *event,
-	struct pmctl_ioc_tally peek)
-{
-	peek.enabled += pmctl_thread_time_off(event) - counter->birth;
-	return peek;
-}
-
 /*
  * Fills threads->peeks if every counter is active on this CPU. That also proves the caller to be
- * the thread that they count, so nobody else writes there.
+ * the thread that they count, so nobody else writes there, or to the events' times.
  */
 static __always_inline bool pmctl_thread_peek_all(const struct pmctl_counter_list *threads)
 {
@@ -44,12 +30,16 @@ static __always_inline bool pmctl_thread_peek_all(const struct pmctl_counter_lis
 	cpu = smp_processor_id();
 	clock = local_clock();
 	do {
-		struct perf_event *event = counter->peekable;
+		struct perf_event *event = counter->event;
+		u64 now;
 
-		if (unlikely(!event || !pmctl_event_is_active_on(event, cpu)))
+		if (unlikely(!pmctl_event_is_active_on(event, cpu)))
 			break;
-		*tally++ = pmctl_thread_since_birth(counter, event,
-						    pmctl_event_peek_active(event, clock));
+		tally->value = pmctl_event_peek_value(event);
+		now = compat_context_time_unlocked(event->ctx, clock);
+		tally->running = event->total_time_running + now - event->tstamp;
+		tally->enabled = now - counter->birth;
+		tally++;
 	} while (++counter != end);
 	local_irq_enable();
 	return counter == end;

@@ -331,6 +331,7 @@ TEST_F(each_user, an_evicted_thread_counter_shows_a_gap_and_comes_back)
 	rival = take_free_slots(1);
 	simulate(core_counter(0, 1), 5000);
 	during = mark_one(fd);
+	EXPECT_LT(gap(during), gap(mark_one(fd)));
 	EXPECT_EQ(EBUSY, read_one(fd).status);
 	give_back(&rival);
 	after = mark_one(fd);
