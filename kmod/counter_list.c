@@ -128,6 +128,7 @@ static int start_all(struct pmctl_counter_list *list, const struct pmctl_request
 			return err;
 		counter->refusal = -err;
 		counter->position = i;
+		list->has_enter_cpus |= !!entry->enter_cpus;
 		counter->wants_details = entry->flags & PMCTL_COUNTER_DETAILS;
 		counter++;
 		cond_resched();

@@ -32,6 +32,7 @@ struct pmctl_counter_list {
 	u32 nr_counters;
 	/* Room for a tally of each thread counter, if all of them can be peeked at in one go. */
 	struct pmctl_ioc_tally *peeks;
+	bool has_enter_cpus;
 	kuid_t uid;
 	struct pid *pid;
 	char comm[TASK_COMM_LEN];

@@ -90,6 +90,19 @@ struct perf_event *pmctl_event_on_cpu(const struct pmctl_event_id *id, unsigned 
 	return event;
 }
 
+/* Has the scheduler call @handler whenever the calling thread starts to run on another CPU. */
+struct perf_event *pmctl_event_on_arrival(perf_overflow_handler_t handler, void *context)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_MIGRATIONS,
+		.sample_period = 1,
+	};
+
+	return perf_event_create_kernel_counter(&attr, -1, current, handler, context);
+}
+
 /* For an event that has been enabled: the status of struct pmctl_ioc_reading. */
 u32 pmctl_event_status(const struct perf_event *event)
 {

@@ -23,6 +23,7 @@ void pmctl_event_exit(void);
 struct perf_event *pmctl_event_on_thread(const struct pmctl_event_id *id, int only_cpu);
 struct perf_event *pmctl_event_anchor(const struct pmctl_event_id *id);
 struct perf_event *pmctl_event_on_cpu(const struct pmctl_event_id *id, unsigned int cpu);
+struct perf_event *pmctl_event_on_arrival(perf_overflow_handler_t handler, void *context);
 u32 pmctl_event_status(const struct perf_event *event);
 struct pmctl_ioc_tally pmctl_event_read(struct perf_event *event);
 

@@ -34,6 +34,7 @@ MODULE_PARM_DESC(allowed_pmus, "PMUs that may be used: comma-separated, * stands
 #define CMN_NODE_TYPE GENMASK_ULL(15, 0)
 #define CMN_EVENT GENMASK_ULL(30, 0)
 #define CMN_WATCHPOINT 0x7770
+#define DMC620_EVENT GENMASK_ULL(9, 3)
 #define SW_CGROUP_SWITCHES 11
 
 static bool pattern_matches(const char *pattern, size_t length, const char *name)
@@ -76,6 +77,9 @@ static u64 core_counting_bits(void)
 
 static bool only_counts(const struct pmctl_pmu *pmu, const struct pmctl_event_id *id)
 {
+	/* This driver has its filters in the first two words, and the event in the last. */
+	if (strstarts(pmu->name, "arm_dmc620"))
+		return !id->config && !id->config1 && !(id->config2 & ~DMC620_EVENT);
 	/* These hold filters, match patterns and Arm's switch for user-mode access. */
 	if (id->config1 || id->config2)
 		return false;

@@ -24,6 +24,8 @@ struct span {
 	u32 handle;
 	/* Where ENTER was called, which decides the counters that it entered. */
 	unsigned int cpu;
+	/* The moves of the set's route by then; U64_MAX if that is not the caller's. */
+	u64 nr_moves;
 };
 
 static struct span *find_span(struct pmctl_set *set, u32 handle)
@@ -108,11 +110,20 @@ static __always_inline void enter_counters(struct pmctl_set *set, const struct s
 		finish(set, pmctl_share_member_finish_enter);
 }
 
+static noinline bool has_strayed(const struct pmctl_set *set, const struct span *span,
+				 const struct pmctl_counter *counter, unsigned int cpu)
+{
+	return !covers(counter, cpu) ||
+	       (set->route && pmctl_route_left(set->route, span->nr_moves, counter->enter_cpus));
+}
+
 /* @cpu is where LEAVE was called, and @flags are PMCTL_IOC_EARNING_* to set. */
 static __always_inline void leave_counters(struct pmctl_set *set, const struct span *span,
 					   unsigned int cpu, u32 flags)
 {
 	const struct pmctl_counter *end, *counter = first_covered(set, span, &end);
+	bool moved = cpu != span->cpu ||
+		     (set->route && READ_ONCE(set->route->nr_moves) > span->nr_moves);
 	u64 clock;
 
 	if (counter == end)
@@ -126,8 +137,8 @@ static __always_inline void leave_counters(struct pmctl_set *set, const struct s
 
 		if (!covers(counter, span->cpu))
 			continue;
-		if (cpu != span->cpu && !covers(counter, cpu))
-			its_flags = PMCTL_IOC_EARNING_MOVED;
+		if (unlikely(moved) && has_strayed(set, span, counter, cpu))
+			its_flags |= PMCTL_IOC_EARNING_MOVED;
 		if (!pmctl_share_member_try_leave(member, &set->copies, clock, its_flags))
 			pmctl_batch_add(&set->batch, counter->ref.hw, member);
 	}
@@ -148,6 +159,13 @@ static __always_inline int enter(struct pmctl_set *set, u32 handle)
 	region = find_region(set, handle);
 	if (!region)
 		return -ENOENT;
+	if (unlikely(!set->route && set->account->domains.has_enter_cpus)) {
+		struct pmctl_route *route = pmctl_route_create(set->threads.uid);
+
+		if (IS_ERR(route))
+			return PTR_ERR(route);
+		set->route = route;
+	}
 	span = take_span(set);
 	if (IS_ERR(span))
 		return PTR_ERR(span);
@@ -155,6 +173,11 @@ static __always_inline int enter(struct pmctl_set *set, u32 handle)
 	span->region = region;
 	span->depth = 1;
 	span->handle = handle;
+	span->nr_moves = U64_MAX;
+	if (set->route && set->route->event->hw.target == current)
+		span->nr_moves = READ_ONCE(set->route->nr_moves);
+	/* Read second, so that a move in between is on the route. */
+	barrier();
 	span->cpu = raw_smp_processor_id();
 	hash_add(set->open_spans, &span->node, handle);
 	enter_counters(set, span);
@@ -461,6 +484,8 @@ void pmctl_set_close(struct pmctl_set *set)
 
 	pmctl_copies_close(&set->copies);
 	abandon_spans(set);
+	if (set->route)
+		pmctl_route_destroy(set->route, uid);
 	pmctl_counter_list_close(&set->threads);
 	pmctl_batch_destroy(&set->batch, uid);
 	pmctl_account_put(set->account);

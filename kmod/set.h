@@ -17,6 +17,8 @@ struct pmctl_set {
 	struct mutex lock;
 	struct pmctl_batch batch;
 	struct pmctl_copies copies;
+	/* Of the first thread to enter, if the account has enter_cpus. */
+	struct pmctl_route *route;
 	DECLARE_HASHTABLE(open_spans, 6);
 	struct hlist_head spare_spans;
 };

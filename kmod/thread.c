@@ -1,12 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Counters that follow a thread.
+ * Counters that follow a thread, and the route that it takes.
  *
  * While a pinned event is evicted, perf stops both of its times. The clock of the thread's context
  * runs on, so that is what the module reports as enabled time, and the eviction shows as a gap.
  */
 
+#include "quota.h"
 #include "thread.h"
+
+static size_t route_size(void)
+{
+	return sizeof(struct pmctl_route) + nr_cpu_ids * sizeof(u64);
+}
+
+static void record_arrival(struct perf_event *event, struct perf_sample_data *data,
+			   struct pt_regs *regs)
+{
+	struct pmctl_route *route = event->overflow_handler_context;
+	u64 move = route->nr_moves + 1;
+
+	WRITE_ONCE(route->arrivals[smp_processor_id()], move);
+	WRITE_ONCE(route->nr_moves, move);
+}
+
+/* Follows the calling thread from now on. */
+struct pmctl_route *pmctl_route_create(kuid_t uid)
+{
+	struct pmctl_route *route = pmctl_quota_alloc(uid, route_size());
+	struct perf_event *event;
+
+	if (IS_ERR(route))
+		return route;
+	event = pmctl_event_on_arrival(record_arrival, route);
+	if (IS_ERR(event)) {
+		pmctl_quota_free(uid, route, route_size());
+		return ERR_CAST(event);
+	}
+	route->event = event;
+	return route;
+}
+
+void pmctl_route_destroy(struct pmctl_route *route, kuid_t uid)
+{
+	perf_event_release_kernel(route->event);
+	pmctl_quota_free(uid, route, route_size());
+}
+
+/* Whether a move after the first @since has led outside @cpus. */
+bool pmctl_route_left(const struct pmctl_route *route, u64 since, const struct cpumask *cpus)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		if (READ_ONCE(route->arrivals[cpu]) > since && !cpumask_test_cpu(cpu, cpus))
+			return true;
+	}
+	return false;
+}
 
 /* The part of its context's time for which the event was not enabled. */
 static u64 time_off(const struct perf_event *event)

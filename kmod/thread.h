@@ -7,6 +7,18 @@
 
 #include "counter_list.h"
 
+/* The CPUs that a thread has been on. Only that thread writes here, as it is scheduled in. */
+struct pmctl_route {
+	struct perf_event *event;
+	u64 nr_moves;
+	/* For each CPU, the number of the last move that led there. */
+	u64 arrivals[];
+};
+
+struct pmctl_route *pmctl_route_create(kuid_t uid);
+void pmctl_route_destroy(struct pmctl_route *route, kuid_t uid);
+bool pmctl_route_left(const struct pmctl_route *route, u64 since, const struct cpumask *cpus);
+
 int pmctl_thread_start(struct pmctl_counter *counter, int only_cpu);
 void pmctl_thread_stop(struct pmctl_counter *counter);
 u32 pmctl_thread_status(const struct pmctl_counter *counter);

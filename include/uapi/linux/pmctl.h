@@ -325,7 +325,8 @@ struct pmctl_ioc_earning {
 /*
  * INSIDE: a descriptor is inside now; the earning includes the span so far. The others stay set:
  * ENTERED: a descriptor has entered.
- * MOVED: one called LEAVE on a CPU outside enter_cpus.
+ * MOVED: one called LEAVE on a CPU outside enter_cpus, or was there in between. Only the first
+ *	thread to enter through a descriptor is followed in between.
  * ABANDONED: one was closed while inside.
  */
 #define PMCTL_IOC_EARNING_INSIDE (1U << 0)
