@@ -54,4 +54,41 @@ TEST_F(member, rotating_channels_all_get_a_turn)
 	EXPECT_EQ(1, readings[7].domain);
 }
 
+/* Has an L3 for every two CPUs, and a RAPL driver that lists one CPU of each. */
+/* clang-format off */
+FIXTURE(ccd) {};
+/* clang-format on */
+
+DECLARE_HOOKS(ccd);
+
+FIXTURE_SETUP(ccd)
+{
+	lab_shell("wait_until sim_unload; insmod /lab/pmctl_sim.ko model=epyc-ccd");
+}
+
+FIXTURE_TEARDOWN(ccd)
+{
+	closefrom(STDERR_FILENO + 1);
+	lab_shell("wait_until sim_unload; sim_load");
+}
+
+TEST_F(ccd, energy_is_per_package_but_each_l3_counts_apart)
+{
+	int energy[2], l3[2];
+
+	for (int i = 0; i < 2; i++) {
+		energy[i] = open_one(shared_counter(1 + 2 * i));
+		enter(energy[i], join(energy[i], "k"));
+		l3[i] = open_one(counter("amd_l3", 0xff04, 1 + 2 * i));
+	}
+	simulate(shared_counter(0), 100);
+	simulate(counter("amd_l3", 0xff04, 2), 7);
+	for (int i = 0; i < 2; i++) {
+		EXPECT_EQ(50, earned(energy[i], 1).share.value);
+		EXPECT_EQ(PMCTL_DOMAIN_PACKAGE, read_one(energy[i]).scope);
+		EXPECT_EQ(7 * i, read_one(l3[i]).tally.value);
+		EXPECT_EQ(2 * i, read_one(l3[i]).domain);
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -207,7 +207,27 @@ TEST_F(member, open_refuses_an_unterminated_pmu_name)
 
 TEST_F(member, open_refuses_an_unknown_flag)
 {
-	EXPECT_EQ(EINVAL, try_open_one(with_flags(core_counter(0, 0), PMCTL_COUNTER_ROTATE << 1)));
+	EXPECT_EQ(EINVAL, try_open_one(with_flags(core_counter(0, 0), PMCTL_COUNTER_DETAILS << 1)));
+}
+
+TEST_F(member, open_refuses_on_cpu_with_no_cpu_or_pinned)
+{
+	uint32_t flags = PMCTL_COUNTER_ON_CPU | PMCTL_COUNTER_ROTATE;
+
+	EXPECT_EQ(EINVAL, try_open_one(with_flags(core_counter(0, THREAD), flags)));
+	EXPECT_EQ(EINVAL, try_open_one(with_flags(core_counter(0, 0), PMCTL_COUNTER_ON_CPU)));
+}
+
+TEST_F(member, details_tell_a_refused_counter_from_a_waiting_one)
+{
+	int waiting = open_one(with_flags(core_counter(0, 5), PMCTL_COUNTER_DETAILS)), refused;
+
+	set_online(5, false);
+	refused = open_one(with_flags(core_counter(0, 5), PMCTL_COUNTER_DETAILS));
+	EXPECT_EQ(ENODEV, read_one(waiting).status);
+	EXPECT_EQ(ENODEV | PMCTL_IOC_STATUS_REFUSED, read_one(refused).status);
+	EXPECT_EQ(ENODEV | PMCTL_IOC_STATUS_REFUSED, earned(refused, join(refused, "k")).status);
+	set_online(5, true);
 }
 
 TEST_F(member, open_refuses_a_counters_reserved_field)

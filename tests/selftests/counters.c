@@ -81,11 +81,7 @@ TEST_F(each_user, generic_events_are_reachable)
 {
 	int fd = open_one(counter("hardware", PERF_COUNT_HW_CPU_CYCLES, 1));
 
-#ifdef __aarch64__
-	simulate(counter(CORE_PMU, 0x11, 1), 55);
-#else
-	simulate(counter(CORE_PMU, 0x3c, 1), 55);
-#endif
+	simulate(counter(CORE_PMU, CYCLES, 1), 55);
 	EXPECT_EQ(55, read_one(fd).tally.value);
 	EXPECT_EQ(0, status_of(counter("hw_cache", PERF_COUNT_HW_CACHE_L1D, THREAD)));
 }
@@ -406,5 +402,94 @@ TEST_F(each_user, descendants_without_a_slot_show_a_gap)
 	EXPECT_EQ(0, run_script("add 3"));
 	EXPECT_EQ(3, read_one(fd).tally.value);
 }
+
+/* The cycles event has a counter of its own, so it fits although an older event does not. */
+static void retry_beside_cycles(struct __test_metadata *_metadata, int cpu)
+{
+	struct pmctl_ioc_tally before;
+	int busy, cycles;
+
+	run_on(1, 1);
+	take_free_slots(1);
+	busy = open_one(core_counter(0, cpu));
+	cycles = open_one(counter("hardware", PERF_COUNT_HW_CPU_CYCLES, cpu));
+	before = read_one(cycles).tally;
+	EXPECT_EQ(EBUSY, read_one(busy).status);
+	simulate(counter(CORE_PMU, CYCLES, 1), 55);
+	EXPECT_EQ(55, read_one(cycles).tally.value);
+	EXPECT_EQ(gap(before), gap(read_one(cycles).tally));
+}
+
+TEST_F(member, retrying_a_cpu_counter_evicts_no_other)
+{
+	retry_beside_cycles(_metadata, 1);
+}
+
+TEST_F(member, retrying_a_thread_counter_evicts_no_other)
+{
+	retry_beside_cycles(_metadata, THREAD);
+}
+
+TEST_F(member, a_thread_counter_can_keep_to_any_one_cpu)
+{
+	uint32_t flags = PMCTL_COUNTER_ON_CPU | PMCTL_COUNTER_ROTATE;
+	int fd;
+
+	run_on(1, 1);
+	fd = open_one(with_flags(core_counter(0, 5), flags));
+	simulate(core_counter(0, 1), 7);
+	simulate(core_counter(0, 5), 7);
+	EXPECT_EQ(0, mark_one(fd).running);
+	EXPECT_LT(0, mark_one(fd).enabled);
+	run_on(5, 5);
+	simulate(core_counter(0, 5), 100);
+	EXPECT_EQ(100, mark_one(fd).value);
+	EXPECT_EQ(PMCTL_DOMAIN_THREAD, read_one(fd).scope);
+	EXPECT_EQ(ENODEV, status_of(with_flags(core_counter(0, 4096), flags)));
+}
+
+TEST_F(member, descendants_show_on_which_cpu_they_ran)
+{
+	uint32_t flags = PMCTL_COUNTER_ON_CPU | PMCTL_COUNTER_DESCENDANTS;
+	int fds[2];
+
+	run_on(1, 1);
+	for (int i = 0; i < 2; i++)
+		fds[i] = open_one(with_flags(counter("software", PERF_COUNT_SW_DUMMY, i), flags));
+	EXPECT_EQ(0, run_script(":"));
+	EXPECT_EQ(0, read_one(fds[0]).tally.running);
+	EXPECT_LT(0, read_one(fds[0]).tally.enabled);
+	EXPECT_LT(0, read_one(fds[1]).tally.running);
+}
+
+#ifdef __aarch64__
+TEST_F(member, a_cmg_counters_cpu_stays_out_of_deep_idle_wherever_it_moves)
+{
+	int first, second;
+
+	run_on(4, 4);
+	first = open_one(shared_counter(4));
+	run_on(5, 5);
+	second = open_one(shared_counter(5));
+	write_file(SIM "add_in_idle", CORE_PMU " 0x3e0 7 100");
+	close(first);
+	write_file(SIM "add_in_idle", CORE_PMU " 0x3e0 7 20");
+	EXPECT_EQ(120, read_one(second).tally.value);
+}
+
+TEST(a_cpu_may_idle_deeply_again_when_the_counter_has_gone)
+{
+	struct perf_event_attr attr = { .type = PERF_TYPE_RAW, .config = SHARED_EVENT };
+	uint64_t value = 1;
+	int fd;
+
+	close(open_one(shared_counter(4)));
+	fd = (int)syscall(SYS_perf_event_open, &attr, -1, 4, -1, 0);
+	write_file(SIM "add_in_idle", CORE_PMU " 0x3e0 7 100");
+	ASSERT_EQ(sizeof(value), read(fd, &value, sizeof(value)));
+	/* A kernel without power management has no deep idle. */
+	EXPECT_EQ(access("/sys/devices/system/cpu/cpu4/power", F_OK) ? 100 : 0, value);
+}
+#endif
 
 TEST_HARNESS_MAIN

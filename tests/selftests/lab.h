@@ -31,16 +31,19 @@
 #define PMCTL_GROUP 900
 #define LAB_CPUS 8
 #define THREAD PMCTL_COUNTER_THREAD
-#define SIM_ADD "/sys/kernel/debug/pmctl_sim/add"
+#define SIM "/sys/kernel/debug/pmctl_sim/"
+#define SIM_ADD SIM "add"
 #define PARAMETERS "/sys/module/pmctl/parameters/"
 
 #ifdef __aarch64__
 #define CORE_PMU "armv8_pmuv3_0"
+#define CYCLES 0x11
 #define SHARED_PMU CORE_PMU
 #define SHARED_EVENT 0x3e0
 #define SHARED_SCOPE PMCTL_DOMAIN_CMG
 #else
 #define CORE_PMU "cpu"
+#define CYCLES 0x3c
 #define SHARED_PMU "power"
 #define SHARED_EVENT 2
 #define SHARED_SCOPE PMCTL_DOMAIN_PACKAGE

@@ -7,8 +7,8 @@
 
 #define MESH "arm_cmn_0"
 #define MESH_EVENT 0x10005
-#define SIM_PLUG "/sys/kernel/debug/pmctl_sim/plug"
-#define SIM_UNPLUG "/sys/kernel/debug/pmctl_sim/unplug"
+#define SIM_PLUG SIM "plug"
+#define SIM_UNPLUG SIM "unplug"
 
 /* clang-format off */
 FIXTURE(mesh) {};

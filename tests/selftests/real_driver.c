@@ -63,4 +63,19 @@ TEST_F(each_user, the_ninth_counter_is_busy)
 	EXPECT_EQ(EBUSY, status_of(spec));
 }
 
+TEST_F(member, retrying_the_ninth_counter_does_not_stop_cycles)
+{
+	struct pmctl_ioc_counter spec = instructions(0);
+	int busy = -1, cycles;
+
+	for (spec.config = 0x100; spec.config <= 0x100 + MAX_SLOTS; spec.config++)
+		busy = open_one(spec);
+	spec.config = 0x11;
+	cycles = open_one(spec);
+	EXPECT_EQ(EBUSY, read_one(busy).status);
+	spin(ROUNDS);
+	EXPECT_LE(2ULL * ROUNDS, read_one(cycles).tally.value);
+	EXPECT_EQ(0, gap(read_one(cycles).tally));
+}
+
 TEST_HARNESS_MAIN

@@ -423,6 +423,17 @@ TEST_F(parameter, the_quota_of_memory_refuses_cleanly)
 	EXPECT_EQ(nr, join_until_refused(open_one(shared_counter(0)), &err));
 }
 
+TEST_F(parameter, a_request_counts_against_the_users_memory)
+{
+	static struct pmctl_ioc_counter specs[200];
+
+	for (size_t i = 0; i < ARRAY_SIZE(specs); i++)
+		specs[i] = counter("nonesuch", 0, THREAD);
+	set_parameter(self, PARAMETERS "max_user_bytes", "10000");
+	EXPECT_EQ(EDQUOT, try_open(open_device(), specs, 200, NULL));
+	EXPECT_EQ(0, try_open(open_device(), specs, 100, NULL));
+}
+
 TEST_F(member, an_account_has_a_last_key)
 {
 	struct pmctl_ioc_info info = { .size = sizeof(info) };

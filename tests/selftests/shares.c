@@ -189,6 +189,27 @@ TEST_F(each_user, a_mask_picks_the_domain_and_a_move_is_flagged)
 	EXPECT_EQ(20, earnings[1].share.value);
 }
 
+TEST_F(member, a_visit_to_another_domain_is_flagged_and_roaming_within_one_is_not)
+{
+	struct pmctl_ioc_counter spec = shared_counter(0);
+	cpu_set_t mask = cpu_range(0, 3);
+	int fd;
+
+	spec.enter_cpus = (uintptr_t)&mask;
+	spec.enter_cpus_size = sizeof(mask);
+	fd = open_one(spec);
+	for (int visited = 4; visited >= 3; visited--) {
+		uint32_t handle = join(fd, visited == 4 ? "visit" : "roam");
+
+		run_on(0, 0);
+		enter(fd, handle);
+		run_on(visited, visited);
+		run_on(0, 0);
+		leave(fd, handle);
+		EXPECT_EQ(visited == 4, !!(earned(fd, handle).flags & PMCTL_IOC_EARNING_MOVED));
+	}
+}
+
 TEST_F(each_user, a_gap_is_shared_too)
 {
 	struct rival rival = take_free_slots(1);

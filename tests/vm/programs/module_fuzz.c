@@ -152,7 +152,7 @@ static void damage(struct pmctl_ioc_counter *spec)
 	spec->config1 = mostly(0);
 	spec->config2 = mostly(0);
 	spec->cpu = (int32_t)mostly(spec->cpu);
-	spec->flags = mostly(roll(16));
+	spec->flags = mostly(roll(64));
 	spec->reserved = mostly(0);
 }
 

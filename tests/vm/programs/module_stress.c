@@ -17,6 +17,7 @@
 #define NR_ACCOUNTS 8
 #define WITNESS NR_ACCOUNTS
 #define MAX_OWN 4
+#define QUICK_SPANS 3
 
 /* The first is told what to count. The others run by themselves; the last loses all its CPUs. */
 enum {
@@ -66,7 +67,12 @@ static void share_for_a_while(void)
 		usleep(roll(20000));
 		must(!one_in(4) || !try_read(fd, handle, earnings, NR_SHARED));
 		leave(fd, handle);
-		atomic_fetch_add(nr_spans, 1);
+		/* A thread that marks without sleeping reads a CMG through counters of its own. */
+		for (int i = 0; i < QUICK_SPANS; i++) {
+			enter(fd, handle);
+			leave(fd, handle);
+		}
+		atomic_fetch_add(nr_spans, 1 + QUICK_SPANS);
 		usleep(roll(40000));
 	} while (!one_in(8));
 	close(fd);
@@ -104,7 +110,7 @@ static void start_running(struct pmctl_ioc_counter spec)
 	char line[128];
 
 	snprintf(line, sizeof(line), "%s %#llx %d 1000000007\n", spec.pmu, spec.config, spec.cpu);
-	write_file("/sys/kernel/debug/pmctl_sim/rate", line);
+	write_file(SIM "rate", line);
 }
 
 static void set_up(void)
