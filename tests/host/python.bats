@@ -48,6 +48,56 @@ export PYTHONPATH=$ROOT/user/python:$BATS_TEST_DIRNAME/python
 	EOF
 }
 
+@test "measure counts threads old and new, and children, during the block only" {
+	"${PYTHON[@]}" - <<-'EOF'
+		import concurrent.futures, os, threading, pmctl
+		from work import touch
+
+		old = concurrent.futures.ThreadPoolExecutor(1)
+		old.submit(touch, 5000).result()
+		with pmctl.measure(events="page-faults") as m:
+		    touch(10000)
+		    assert 10000 <= m["page-faults"].value < 10500
+		    old.submit(touch, 10000).result()
+		    new = threading.Thread(target=touch, args=(10000,))
+		    new.start()
+		    new.join()
+		    if not os.fork():
+		        touch(10000)
+		        os._exit(0)
+		    os.wait()
+		touch(5000)
+		faults = m["page-faults"]
+		assert 40000 <= faults.value < 43000 and faults.status == "ok", faults
+		assert m["time"].unit == "s" and faults in m.totals and len(m.rows) > len(m.totals)
+		old.shutdown()
+		assert threading.active_count() == 1
+	EOF
+}
+
+@test "measure keeps its result through an exception, and its errors name their cause" {
+	printf 'EVENTSET\nA page-faults\n\nMETRICS\nFaults %s\n' A >ONE.txt
+	printf 'EVENTSET\nA page-faults\n\nMETRICS\nFaults %s\n' A+2e6 >TWO.txt
+	"${PYTHON[@]}" - <<-'EOF'
+		import os, pmctl
+		from work import raises
+
+		files = os.listdir("/proc/self/fd")
+		with raises(ZeroDivisionError), pmctl.measure("./ONE.txt", "./TWO.txt") as m:
+		    1 / 0
+		assert m["TWO", "Faults"].value > 1e6 > m["ONE", "Faults"].value
+		with raises(KeyError, "ONE, TWO"):
+		    m["Faults"]
+		with raises(KeyError, "there are"):
+		    m["Fault"]
+		with raises(pmctl.Error, "unknown group 'NO_SUCH'"), pmctl.measure("NO_SUCH"):
+		    pass
+		with raises(RuntimeError, "has not begun"):
+		    pmctl.measure()["time"]
+		assert os.listdir("/proc/self/fd") == files
+	EOF
+}
+
 @test "load gives the rows of the CSV, for every kind of result" {
 	for file in "$RESULTS"/v1-*.json; do
 		pmctl report "$file" -o out.csv

@@ -6,7 +6,8 @@ load() reads what pmctl has saved.
 """
 
 from ._library import Error
+from ._measure import measure
 from ._region import region
 from ._rows import Row, load
 
-__all__ = ["Error", "Row", "load", "region"]
+__all__ = ["Error", "Row", "load", "measure", "region"]

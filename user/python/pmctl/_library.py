@@ -53,6 +53,15 @@ _PROTOTYPES: Dict[str, Tuple[Any, ...]] = {
     "pmctl_result_info": (POINTER(CResultInfo), c_void_p),
     "pmctl_result_rows": (c_int, c_void_p, RowVisitor, c_void_p),
     "pmctl_result_free": (None, c_void_p),
+    "pmctl_session_new": (c_int, c_void_p, POINTER(c_void_p)),
+    "pmctl_session_free": (None, c_void_p),
+    "pmctl_session_add_group": (c_int, c_void_p, c_char_p),
+    "pmctl_session_add_events": (c_int, c_void_p, c_char_p),
+    "pmctl_session_attach": (c_int, c_void_p, POINTER(c_int32), c_size_t),
+    "pmctl_session_set_slice": (c_int, c_void_p, ctypes.c_uint64),
+    "pmctl_session_start": (c_int, c_void_p),
+    "pmctl_session_poll": (c_int, c_void_p),
+    "pmctl_session_read": (c_int, c_void_p, POINTER(c_void_p)),
 }
 
 
