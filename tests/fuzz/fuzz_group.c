@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (!group || pmctl_open(&ctx))
 		abort();
-	if (group_parse(&ctx->catalog, group, (const char *)data, size) == 0)
+	if (group_parse(&ctx->host.diag, group, (const char *)data, size) == 0)
 		check_metrics(group);
 	else if (strncmp(pmctl_error(ctx), ORIGIN ":", strlen(ORIGIN ":")) != 0)
 		abort();

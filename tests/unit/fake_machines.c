@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "fake_tree.h"
-#include "lib/topology/files.h"
+#include "lib/base/sysfs.h"
 
 #define CPUS_MAX 512
 #define LIST_MAX 4096

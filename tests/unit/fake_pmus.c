@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "lib/api/context.h"
-#include "lib/event/catalog.h"
+#include "lib/event/resolve.h"
 
 void fake_pmu(struct fake_tree *tree, const char *name, const char *files)
 {
@@ -61,7 +61,7 @@ const struct event *resolved_with(struct fake_tree *tree, const char *name, cons
 	static struct event event;
 
 	event_release(&event);
-	if (event_resolve(&tree->ctx->catalog, name, label, &event))
+	if (event_resolve(&tree->ctx->catalog, name, label, DEVICES_FOUND, &event))
 		fail_msg("%s: %s", name, pmctl_error(tree->ctx));
 	return &event;
 }
@@ -70,7 +70,8 @@ void assert_refused(struct fake_tree *tree, const char *name, int error, const c
 {
 	struct event event;
 
-	assert_int_equal(-event_resolve(&tree->ctx->catalog, name, NULL, &event), error);
+	assert_int_equal(-event_resolve(&tree->ctx->catalog, name, NULL, DEVICES_FOUND, &event),
+			 error);
 	if (!strstr(pmctl_error(tree->ctx), text))
 		fail_msg("%s: \"%s\" lacks \"%s\"", name, pmctl_error(tree->ctx), text);
 }

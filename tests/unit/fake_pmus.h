@@ -13,6 +13,7 @@
 
 #include "fake_tree.h"
 #include "lib/event/pmu.h"
+#include "lib/event/resolve.h"
 
 #define CATALOG_TEST(test) \
 	cmocka_unit_test_setup_teardown(test, fake_tree_setup, fake_tree_teardown)

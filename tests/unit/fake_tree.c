@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#include "lib/topology/files.h"
+#include "lib/base/sysfs.h"
 
 #define LIST_MAX 4096
 
@@ -136,7 +136,7 @@ void fake_offline(struct fake_tree *tree, const char *cpus)
 	char list[LIST_MAX];
 
 	assert_int_equal(cpumask_parse(&gone, cpus), 0);
-	assert_int_equal(read_list(&tree->ctx->host.sysfs, SYS_CPU "/online", &online), 0);
+	assert_int_equal(sysfs_read_list(&tree->ctx->host.sysfs, SYS_CPU "/online", &online), 0);
 	cpumask_and_not(&online, &online, &gone);
 	fake_write(tree, cpumask_format(&online, list, sizeof(list)), SYS_CPU "/online");
 	cpumask_for_each(cpu, &gone)

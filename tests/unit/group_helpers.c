@@ -16,7 +16,7 @@ struct group *parse_bytes(struct pmctl *ctx, const char *bytes, size_t size)
 	struct group *group = group_new("g", "g.txt");
 
 	assert_non_null(group);
-	if (group_parse(&ctx->catalog, group, bytes, size) == 0)
+	if (group_parse(&ctx->host.diag, group, bytes, size) == 0)
 		return group;
 	group_free(group);
 	return NULL;

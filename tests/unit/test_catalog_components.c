@@ -197,7 +197,8 @@ static void test_a_listing_tells_denied_from_unsupported(void **state)
 	assert_listed(tree, "a_core", 1, "EA_CORE|cpu|thread|nJ|ok|no-tofu-pcie");
 	assert_listed(tree, "energy-pkg", 1,
 		      "PWR_PKG_ENERGY|energy|package|J|unsupported|no-energy-counter");
-	assert_listed(tree, "branches", 1, "BR_PRED|cpu|thread||ok|");
+	assert_listed(tree, "branche[s]", 1, "BR_PRED|cpu|thread||ok|");
+	assert_listed(tree, "WAITED for I/O", 1, "major-faults|software|thread||ok|");
 	assert_string_equal(loaded, "");
 }
 

@@ -8,19 +8,13 @@
 #include "fake_pmus.h"
 #include "shared/a64fx.h"
 #include "lib/api/context.h"
-#include "lib/event/catalog.h"
 #include "lib/plan/slots.h"
+#include "lib/event/resolve.h"
 
 static void assert_model(struct fake_tree *tree, const char *name)
 {
-	const struct cpu_model *model;
-	size_t last = 0;
-
-	assert_int_equal(catalog_model(&tree->ctx->catalog, &model), 0);
-	assert_string_equal(model->name, name);
-	while (model->group_directories[last + 1])
-		last++;
-	assert_string_equal(model->group_directories[last], "generic");
+	assert_int_equal(catalog_load_model(&tree->ctx->catalog), 0);
+	assert_string_equal(tree->ctx->catalog.model->name, name);
 }
 
 static void test_identity_chooses_the_model(void **state)
@@ -128,7 +122,8 @@ static void test_energy_units_follow_the_part_and_not_the_job(void **state)
 	setenv("PMCTL_A64FX_CORES", "24", 1);
 	assert_nanojoules(tree, 9, 36);
 	setenv("PMCTL_A64FX_CORES", "12", 1);
-	assert_int_equal(event_resolve(&fake_tree_reopen(tree)->catalog, "EA_L2", NULL, &event),
+	assert_int_equal(event_resolve(&fake_tree_reopen(tree)->catalog, "EA_L2", NULL,
+				       DEVICES_FOUND, &event),
 			 -EINVAL);
 	unsetenv("PMCTL_A64FX_CORES");
 	fake_a64fx(tree, FAKE_A64FX_24);
@@ -255,7 +250,7 @@ static void test_counter_options_are_applied_or_refused(void **state)
 	assert_unsupported(resolved_with(*state, "page-faults", "X:INVERT"), NOTE(NO_EVENT),
 			   "INVERT");
 	assert_int_equal(event_resolve(&((struct fake_tree *)*state)->ctx->catalog, "cycles",
-				       "PMC0:EDGEDETCT", &event),
+				       "PMC0:EDGEDETCT", DEVICES_FOUND, &event),
 			 -EINVAL);
 }
 
@@ -289,7 +284,7 @@ static void test_counters_are_as_many_as_the_chip_has(void **state)
 	}
 }
 
-static void test_each_kind_of_x86_core_is_a_instance(void **state)
+static void test_each_kind_of_x86_core_is_an_instance(void **state)
 {
 	fake_x86(*state, &(struct fake_x86){ .family = 6, .model = 0x97, .cores = 8 });
 	fake_x86_core_pmu(*state, "cpu_core", 4);
@@ -305,7 +300,7 @@ static void test_each_kind_of_x86_core_is_a_instance(void **state)
 	assert_instances(resolved(*state, "cpu_atom/instructions/"), "cpu_atom:c0@-1[4-7]");
 }
 
-static void test_each_kind_of_arm_core_is_a_instance(void **state)
+static void test_each_kind_of_arm_core_is_an_instance(void **state)
 {
 	fake_fx700(*state);
 	fake_write(*state, "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd03",
@@ -357,7 +352,7 @@ static void test_bad_names_are_explained(void **state)
 	assert_refused(tree, "cpu/event=0x1c0/", EINVAL, "does not fit");
 	assert_refused(tree, "cpu/event=1/p", EINVAL, "unknown modifier");
 	memset(long_name, 'x', sizeof(long_name) - 1);
-	assert_refused(tree, long_name, EINVAL, "511 bytes");
+	assert_refused(tree, long_name, EINVAL, "512 bytes");
 }
 
 int main(void)
@@ -375,8 +370,8 @@ int main(void)
 		CATALOG_TEST(test_x86_fields_land_in_their_bits),
 		CATALOG_TEST(test_counter_options_are_applied_or_refused),
 		CATALOG_TEST(test_counters_are_as_many_as_the_chip_has),
-		CATALOG_TEST(test_each_kind_of_x86_core_is_a_instance),
-		CATALOG_TEST(test_each_kind_of_arm_core_is_a_instance),
+		CATALOG_TEST(test_each_kind_of_x86_core_is_an_instance),
+		CATALOG_TEST(test_each_kind_of_arm_core_is_an_instance),
 		CATALOG_TEST(test_without_a_pmu_only_software_has_instances),
 		CATALOG_TEST(test_bad_names_are_explained),
 	};

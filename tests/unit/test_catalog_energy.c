@@ -116,7 +116,9 @@ static void test_powercap_stands_in_for_a_denied_pmu_if_it_can_be_read(void **st
 	fake_icelake(*state);
 	fake_power(*state);
 	fake_zone(*state, "intel-rapl:0", "package-0");
-	assert_int_equal(event_resolve(&tree->ctx->catalog, "energy-pkg", NULL, &event), 0);
+	assert_int_equal(event_resolve(&tree->ctx->catalog, "energy-pkg", NULL, DEVICES_FOUND,
+				       &event),
+			 0);
 	assert_int_equal(event.instances[0].kind, INSTANCE_UNCORE);
 	assert_non_null(event.fallback);
 	event_use_fallback(&event);

@@ -11,7 +11,7 @@
 #include "cpu_lists.h"
 #include "fake_tree.h"
 #include "lib/topology/topology.h"
-#include "lib/topology/files.h"
+#include "lib/base/sysfs.h"
 
 #define TEXT_MAX 1024
 

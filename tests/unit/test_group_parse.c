@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uchar.h>
 
 #include "group_helpers.h"
 #include "lib/api/context.h"
@@ -77,6 +78,16 @@ static void utf16_reads_like_utf8(void **state)
 	assert_clean(*state, little + 2, sizeof(little) - 2);
 }
 
+static void characters_beyond_16_bits_survive_utf16(void **state)
+{
+	static const char16_t file[] = u"\ufeffSHORT \U0001F600\nEVENTSET\nA B\n";
+	struct group *group = parse_bytes(*state, (const char *)file, sizeof(file) - 2);
+
+	assert_non_null(group);
+	assert_string_equal(group->summary, "\xf0\x9f\x98\x80");
+	group_free(group);
+}
+
 static void assert_metric(struct pmctl *ctx, const char *line, const char *expected)
 {
 	char text[512];
@@ -115,6 +126,11 @@ static void a_name_ends_where_its_formula_starts(void **state)
 		{ "Long loads PMC0", "Long loads [] = PMC0;" },
 		{ "Metrics per cycle PMC0", "Metrics per cycle [] = PMC0;" },
 		{ "Ratio - [] PMC0", "Ratio - [] = PMC0;" },
+		{ "Top [] 10 -PMC0", "Top [] = 10 -PMC0;" },
+		{ "Top 10 - PMC0", "Top [] = 10 - PMC0;" },
+		{ "Front End [%] PMC0+1\nRest 2*Front_End",
+		  "Front End [%] = PMC0+1; Rest [] = 2*(PMC0+1);" },
+		{ "Time [s] 2\nRate PMC0/Time", "Time [s] = 2; Rate [] = PMC0/Time;" },
 		{ "Twice PMC0\nTwice PMC1", "Twice [] = PMC0; Twice (2) [] = PMC1;" },
 	};
 
@@ -138,6 +154,11 @@ static void a_bad_formula_fails_alone_and_is_never_misread(void **state)
 		{ "Miss ratio - PMC0", "Miss [] = g.txt:5:6: unknown name 'ratio'" },
 		{ "Rate [1/s]", "Rate [1/s] = g.txt:5:11: expected a number" },
 		{ "PMC1 / PMC0", "PMC1 / PMC0 [] = g.txt:5:1: expected a name" },
+		{ "Top 10 -PMC0/PMC1", "Top [] = g.txt:5:5: '10' may end the name" },
+		{ "Stall time +PMC0", "Stall [] = g.txt:5:7: 'time' may end the name" },
+		{ "Own 2 * Own", "Own [] = g.txt:5:9: unknown name 'Own'" },
+		{ "A [s] 1\nA [J] 2\nB 2*A",
+		  "A [s] = 1; A [J] = 2; B [] = g.txt:7:5: unknown name" },
 		{ "CPI - PMC1", "CPI - PMC1 [] = g.txt:5:1: expected a name" },
 	};
 
@@ -204,6 +225,20 @@ static void limits_are_reached_and_then_refused(void **state)
 	assert_holds(pmctl_error(*state), "larger than 1048576 bytes");
 }
 
+static void names_may_be_as_long_as_the_limit(void **state)
+{
+	char name[GROUP_NAME_BYTES_MAX + 1] = "", text[4 * sizeof(name)];
+	struct group *group;
+
+	memset(name, 'x', GROUP_NAME_BYTES_MAX);
+	snprintf(text, sizeof(text), "EVENTSET\n%s %s\nMETRICS\n%s  [1/s]  1", name, name, name);
+	group = parse(*state, text);
+	assert_string_equal(group->metrics[0].name, name);
+	group_free(group);
+	snprintf(text, sizeof(text), EVENTS "METRICS\nx%s 1", name);
+	assert_null(parse_bytes(*state, text, strlen(text)));
+}
+
 /* LIKWID takes a line's last word for its formula. Returns how many of them do not compile. */
 static uint32_t compare_with_likwid(const struct group *group, char *text)
 {
@@ -246,8 +281,8 @@ static void the_groups_of_debians_likwid_parse(void **state)
 		char *bytes;
 		size_t size;
 
-		assert_int_equal(group_file_read(&ctx->catalog, group->origin, &bytes, &size), 0);
-		if (group_parse(&ctx->catalog, group, bytes, size))
+		assert_int_equal(group_file_read(&ctx->host.diag, group->origin, &bytes, &size), 0);
+		if (group_parse(&ctx->host.diag, group, bytes, size))
 			fail_msg("%s", pmctl_error(ctx));
 		bytes[size] = '\0';
 		errors += compare_with_likwid(group, bytes);
@@ -264,6 +299,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(files_read_the_same_however_they_were_saved),
 		cmocka_unit_test(utf16_reads_like_utf8),
+		cmocka_unit_test(characters_beyond_16_bits_survive_utf16),
+		cmocka_unit_test(names_may_be_as_long_as_the_limit),
 		cmocka_unit_test(a_name_ends_where_its_formula_starts),
 		cmocka_unit_test(a_bad_formula_fails_alone_and_is_never_misread),
 		cmocka_unit_test(a_bad_file_is_refused_with_its_place_and_a_remedy),

@@ -13,9 +13,10 @@
 #include <string.h>
 
 #include "group_helpers.h"
+#include "rounds.h"
 
 #define EVENTS "EVENTSET\nPMC0 X\nPMC1:EDGEDETECT Y\n"
-#define ROUNDS 5000
+#define ROUNDS rounds(5000)
 
 /* Damage can add events. */
 static const double events[16] = { 7, 11 };
@@ -103,6 +104,13 @@ static void blanks_and_names_never_change_a_formula(void **state)
 		fclose(out);
 		group = parse_bytes(*state, text, size);
 		assert_non_null(group);
+		/* "CPI 64 -PMC0" has two readings. */
+		if (group->metrics[0].error && name[0][strlen(name[0]) - 1] != ']') {
+			assert_holds(group->metrics[0].error, "may end the name");
+			group_free(group);
+			free(text);
+			continue;
+		}
 		value = evaluate_metric(group, &group->metrics[0], events, constants);
 		if (strcmp(group->metrics[0].name, name[1]) != 0 ||
 		    !(value == expected || (isnan(value) && isnan(expected))))

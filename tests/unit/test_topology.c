@@ -10,7 +10,7 @@
 #include "cpu_lists.h"
 #include "fake_tree.h"
 #include "lib/topology/topology.h"
-#include "lib/topology/files.h"
+#include "lib/base/sysfs.h"
 
 static const struct topology *load(struct fake_tree *tree)
 {

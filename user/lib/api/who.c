@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/heap.h"
 #include "lib/api/context.h"
-#include "lib/event/catalog.h"
+#include "lib/event/resolve.h"
 #include "lib/topology/netlink.h"
 #include "lib/topology/topology.h"
 
@@ -58,17 +59,15 @@ static enum pmctl_status status_of(uint64_t error)
 
 static void add_known_event(struct holding_walk *walk, const char *name, const struct event *event)
 {
-	struct known_event *events = reallocarray(walk->events,
-						  walk->event_count + event->instance_count + 1,
-						  sizeof(*events));
-
-	if (!events)
-		return;
-	walk->events = events;
 	for (uint32_t i = 0; i < event->instance_count; i++) {
 		const struct encoding *encoding = &event->instances[i].encoding;
-		struct known_event *known = &events[walk->event_count++];
+		struct known_event *known = array_grow(walk->events, walk->event_count,
+						       sizeof(*known));
 
+		if (!known)
+			return;
+		walk->events = known;
+		known += walk->event_count++;
 		known->name = name;
 		known->scope = event->scope;
 		memcpy(known->pmu, encoding->pmu, sizeof(known->pmu));
@@ -82,14 +81,13 @@ static void load_known_events(struct holding_walk *walk)
 	struct catalog *catalog = walk->catalog;
 
 	walk->events_loaded = true;
-	if (catalog_start(catalog) || table_load(catalog))
+	if (catalog_load_table(catalog))
 		return;
 	for (uint32_t i = 0; i < catalog->table->count; i++) {
 		const struct table_row *row = &catalog->table->rows[i];
 		struct event event;
 
-		if (component_of_pmu(row->pmu) == COMPONENT_NVML ||
-		    event_of_row(catalog, row, &event))
+		if (row->backend || event_of_row(catalog, row, &event))
 			continue;
 		add_known_event(walk, row->name, &event);
 		event_release(&event);

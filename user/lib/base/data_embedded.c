@@ -49,3 +49,10 @@ int data_list(const char *directory, int (*visit)(const char *name, void *data),
 	}
 	return result;
 }
+
+int data_library_path(const char *name, char path[PATH_MAX])
+{
+	(void)name;
+	path[0] = '\0';
+	return -ENOENT;
+}

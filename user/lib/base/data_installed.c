@@ -39,6 +39,20 @@ static int own_file(char resolved[PATH_MAX])
 	return realpath(path, resolved) ? 0 : -errno;
 }
 
+int data_library_path(const char *name, char path[PATH_MAX])
+{
+	const int err = own_file(path);
+	char *end;
+
+	if (err)
+		return err;
+	end = basename(path);
+	if ((size_t)(end - path) + strlen(name) >= PATH_MAX)
+		return -ENAMETOOLONG;
+	memcpy(end, name, strlen(name) + 1);
+	return 0;
+}
+
 /* Returns a descriptor for a path in the data directory, or a negative errno. */
 static int data_open(const char *path, int flags)
 {

@@ -18,4 +18,10 @@ void suggestion_start(struct suggestion *suggestion, const char *typed, size_t l
 /* Letter case makes no difference, and the first of equally close names wins. */
 void suggestion_offer(struct suggestion *suggestion, const char *name);
 
+/*
+ * The same, for the name of an event or a group. There a small change can make another quantity
+ * (L2 and L3, DP and SP, dTLB and iTLB), so only a slip of the fingers is forgiven.
+ */
+void suggestion_offer_quantity(struct suggestion *suggestion, const char *name);
+
 #endif

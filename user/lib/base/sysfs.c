@@ -7,7 +7,12 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
+
+/* A list of every other CPU, which is how many two-socket machines number theirs. */
+#define LIST_TEXT_MAX (CPUMASK_BITS / 2 * sizeof("1234"))
 
 int sysfs_read(const struct sysfs *sysfs, char *buffer, size_t size, const char *format, ...)
 {
@@ -39,4 +44,44 @@ int sysfs_read(const struct sysfs *sysfs, char *buffer, size_t size, const char 
 		length--;
 	buffer[length] = '\0';
 	return (int)length;
+}
+
+int sysfs_read_list(const struct sysfs *sysfs, const char *path, struct cpumask *mask)
+{
+	char text[LIST_TEXT_MAX];
+	int err = sysfs_read(sysfs, text, sizeof(text), "%s", path);
+
+	if (err >= 0)
+		err = cpumask_parse(mask, text);
+	if (err)
+		memset(mask, 0, sizeof(*mask));
+	return err;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+void directory_read(const struct sysfs *sysfs, struct directory *directory, const char *format, ...)
+{
+	char path[PATH_MAX], full[2 * PATH_MAX];
+	va_list arguments;
+	int count;
+
+	va_start(arguments, format);
+	vsnprintf(path, sizeof(path), format, arguments);
+	va_end(arguments);
+	snprintf(full, sizeof(full), "%s%s", sysfs->root, path);
+	*directory = (struct directory){};
+	count = scandir(full, &directory->entries, is_visible, versionsort);
+	if (count > 0)
+		directory->count = count;
+}
+
+void directory_release(struct directory *directory)
+{
+	for (uint32_t i = 0; i < directory->count; i++)
+		free(directory->entries[i]);
+	free(directory->entries);
 }

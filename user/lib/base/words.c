@@ -16,14 +16,48 @@ const char *next_word(const char *text, size_t *length)
 	return text;
 }
 
-/* strncasecmp() follows the locale, and in a Turkish one "TIME" is not "time". */
-bool word_is(const char *text, size_t length, const char *word)
+static size_t common_length(const char *a, const char *b, size_t limit)
 {
 	size_t i = 0;
 
-	while (i < length && word[i] && lower_case(text[i]) == lower_case(word[i]))
+	while (i < limit && a[i] && lower_case(a[i]) == lower_case(b[i]))
 		i++;
-	return i == length && !word[i];
+	return i;
+}
+
+bool word_is(const char *text, size_t length, const char *word)
+{
+	return common_length(word, text, length) == length && !word[length];
+}
+
+bool word_in_list(const char *word, size_t length, const char *words)
+{
+	size_t other_length;
+
+	for_each_word(other, other_length, words) {
+		if (other_length == length && common_length(other, word, length) == length)
+			return true;
+	}
+	return false;
+}
+
+int caseless_compare(const char *a, const char *b)
+{
+	const size_t same = common_length(a, b, SIZE_MAX);
+
+	return (unsigned char)lower_case(a[same]) - (unsigned char)lower_case(b[same]);
+}
+
+bool caseless_starts(const char *text, const char *prefix)
+{
+	return !prefix[common_length(prefix, text, SIZE_MAX)];
+}
+
+bool caseless_holds(const char *text, const char *part)
+{
+	while (*text && !caseless_starts(text, part))
+		text++;
+	return *text || !*part;
 }
 
 const char *word_value(const char *text, const char *key)
@@ -66,7 +100,7 @@ double parse_decimal(const char *text, char **end)
 
 bool parse_unsigned(const char *text, uint64_t *value)
 {
-	const bool hex = !strncasecmp(text, "0x", 2);
+	const bool hex = caseless_starts(text, "0x");
 	const char *digits = hex ? text + 2 : text;
 
 	if (!digits[0] || digits[strspn(digits, hex ? DIGITS "abcdefABCDEF" : DIGITS)])

@@ -16,6 +16,13 @@ static inline char lower_case(char c)
 	return c;
 }
 
+static inline char upper_case(char c)
+{
+	if (c >= 'a' && c <= 'z')
+		return (char)(c - 'a' + 'A');
+	return c;
+}
+
 /* Walks the words between spaces: word points at each in turn, and length is its length. */
 #define for_each_word(word, length, text)                           \
 	for (const char *word = next_word(text, &(length)); length; \
@@ -25,6 +32,19 @@ const char *next_word(const char *text, size_t *length);
 
 /* Whether the first bytes of text are this word, in any letter case. */
 bool word_is(const char *text, size_t length, const char *word);
+
+/* Whether one of the words between spaces is this one, in any letter case. */
+bool word_in_list(const char *word, size_t length, const char *words);
+
+/* libc's calls for these follow the locale, and in a Turkish one "TIME" is not "time". */
+int caseless_compare(const char *a, const char *b);
+bool caseless_starts(const char *text, const char *prefix);
+bool caseless_holds(const char *text, const char *part);
+
+static inline bool caseless_equal(const char *a, const char *b)
+{
+	return caseless_compare(a, b) == 0;
+}
 
 /* What follows "KEY=" among the words; the word's end for a bare KEY; else NULL. */
 const char *word_value(const char *text, const char *key);

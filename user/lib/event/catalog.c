@@ -1,68 +1,50 @@
 // SPDX-License-Identifier: MIT
-/* The components, and which of them are switched on. */
+/* The catalog's state: which components are switched on, and the tables of which CPU apply. */
 #include "lib/event/catalog.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/event/model.h"
+#include "lib/event/components.h"
 #include "lib/event/pmu.h"
 
 #define DISABLE_VARIABLE "PMCTL_DISABLE_COMPONENTS"
 
-const struct component *component_get(enum component_id id)
-{
-	static const struct component *const components[COMPONENT_COUNT] = {
-		[COMPONENT_CPU] = &cpu_component,	[COMPONENT_UNCORE] = &uncore_component,
-		[COMPONENT_ENERGY] = &energy_component, [COMPONENT_SOFTWARE] = &software_component,
-		[COMPONENT_PFM] = &pfm_component,	[COMPONENT_NVML] = &nvml_component,
-	};
-
-	return components[id];
-}
-
-enum component_id component_of_pmu(const char *pmu)
-{
-	if (pmu_is_core(pmu) || pmu_is_generic(pmu))
-		return COMPONENT_CPU;
-	if (!strcasecmp(pmu, "power") || !strcasecmp(pmu, "power_core"))
-		return COMPONENT_ENERGY;
-	if (!strcasecmp(pmu, "software"))
-		return COMPONENT_SOFTWARE;
-	return strcasecmp(pmu, "nvml") ? COMPONENT_UNCORE : COMPONENT_NVML;
-}
-
-bool component_is_on(const struct catalog *catalog, enum component_id id)
+bool catalog_component_is_on(const struct catalog *catalog, uint32_t id)
 {
 	return !(catalog->disabled >> id & 1) &&
 	       (!catalog->selected || catalog->selected >> id & 1);
 }
 
-static void name_components(uint32_t set, const char *separator, char *text, size_t size)
+static void name_components(const struct catalog *catalog, uint32_t set, const char *separator,
+			    char *text, size_t size)
 {
 	text[0] = '\0';
-	for (enum component_id id = 0; id < COMPONENT_COUNT; id++) {
+	for (uint32_t id = 0; id < catalog->component_count; id++) {
 		if (set >> id & 1)
-			append_word(text, size, separator, component_get(id)->name);
+			append_word(text, size, separator, catalog->components[id].name);
 	}
 }
 
-static int parse_components(const char *list, uint32_t *set, char error[DETAIL_MAX])
+static int parse_components(const struct catalog *catalog, const char *list, uint32_t *set,
+			    char error[DETAIL_MAX])
 {
 	static const char separators[] = ", \t\r\n";
-	char known[64];
+	char known[128];
 	size_t length;
 
 	*set = 0;
 	for (; *(list += strspn(list, separators)); list += length) {
-		enum component_id id = 0;
+		uint32_t id = 0;
 
 		length = strcspn(list, separators);
-		while (id < COMPONENT_COUNT && !word_is(list, length, component_get(id)->name))
+		while (id < catalog->component_count &&
+		       !word_is(list, length, catalog->components[id].name))
 			id++;
-		if (id == COMPONENT_COUNT) {
-			name_components(UINT32_MAX, ", ", known, sizeof(known));
+		if (id == catalog->component_count) {
+			name_components(catalog, UINT32_MAX, ", ", known, sizeof(known));
 			snprintf(error, DETAIL_MAX, "unknown component '%.*s'; there are %s",
 				 length > 64 ? 64 : (int)length, list, known);
 			return -EINVAL;
@@ -75,18 +57,19 @@ static int parse_components(const char *list, uint32_t *set, char error[DETAIL_M
 static void disable(struct catalog *catalog, uint32_t set)
 {
 	catalog->disabled |= set;
-	name_components(catalog->disabled, ",", catalog->disabled_names,
+	name_components(catalog, catalog->disabled, ",", catalog->disabled_names,
 			sizeof(catalog->disabled_names));
 }
 
-int catalog_start(struct catalog *catalog)
+/* Every call that uses components starts with this. */
+static int read_variable(struct catalog *catalog)
 {
-	if (!catalog->started) {
+	if (!catalog->variable_read) {
 		const char *list = getenv(DISABLE_VARIABLE);
 		uint32_t set;
 
-		catalog->started = true;
-		if (list && !parse_components(list, &set, catalog->variable_error))
+		catalog->variable_read = true;
+		if (list && !parse_components(catalog, list, &set, catalog->variable_error))
 			disable(catalog, set);
 	}
 	if (catalog->variable_error[0])
@@ -97,29 +80,47 @@ int catalog_start(struct catalog *catalog)
 
 void catalog_init(struct catalog *catalog, struct host *host)
 {
-	*catalog = (struct catalog){ .host = host, .diag = &host->diag, .sysfs = &host->sysfs };
+	const struct backend_ops *backend;
+
+	*catalog = (struct catalog){
+		.host = host,
+		.diag = &host->diag,
+		.sysfs = &host->sysfs,
+		.component_count = COMPONENT_FIRST_BACKEND,
+		.components = {
+			[COMPONENT_CPU] = cpu_component,
+			[COMPONENT_UNCORE] = uncore_component,
+			[COMPONENT_ENERGY] = energy_component,
+			[COMPONENT_SOFTWARE] = software_component,
+			[COMPONENT_PFM] = pfm_component,
+		},
+	};
+	for (uint32_t i = 0; (backend = backend_at(i)); i++) {
+		if (backend->events && catalog->component_count < COMPONENTS_MAX)
+			catalog->components[catalog->component_count++] = device_component(backend);
+	}
 }
 
 void catalog_release(struct catalog *catalog)
 {
-	pfm_free(catalog->pfm);
 	free(catalog->cores);
 	if (catalog->pmus)
 		directory_release(catalog->pmus);
 	free(catalog->pmus);
 	table_free(catalog->table);
-	model_free(catalog->model);
+	cpu_model_free(catalog->offline_model);
 }
 
 static int parse_argument(struct catalog *catalog, const char *list, uint32_t *set)
 {
 	char error[DETAIL_MAX];
-	const int err = catalog_start(catalog);
+	const int err = read_variable(catalog);
 
 	if (err)
 		return err;
-	return parse_components(list, set, error) ? diag_fail(catalog->diag, -EINVAL, "%s", error) :
-						    0;
+	if (parse_components(catalog, list, set, error))
+		return diag_fail(catalog->diag, -EINVAL, "%s", error);
+	return 0;
 }
 
 int catalog_disable_components(struct catalog *catalog, const char *names)
@@ -147,5 +148,53 @@ int catalog_select_components(struct catalog *catalog, const char *names)
 
 const char *catalog_disabled_components(struct catalog *catalog)
 {
-	return catalog_start(catalog) ? "" : catalog->disabled_names;
+	return read_variable(catalog) ? "" : catalog->disabled_names;
+}
+
+int catalog_set_cpu(struct catalog *catalog, const char *model)
+{
+	const struct model_query query = { .name = model };
+	int err = read_variable(catalog);
+
+	if (err)
+		return err;
+	if (catalog->model)
+		return diag_fail(catalog->diag, -EBUSY, "the CPU model is already in use");
+	err = cpu_model_find(catalog->diag, &query, &catalog->offline_model);
+	catalog->model = catalog->offline_model;
+	return err;
+}
+
+int catalog_load_model(struct catalog *catalog)
+{
+	const struct topology *topology;
+	int err = read_variable(catalog);
+
+	if (err || catalog->model)
+		return err;
+	err = topology_get(catalog->host, &topology);
+	if (!err)
+		catalog->model = topology->model;
+	return err;
+}
+
+int catalog_load_table(struct catalog *catalog)
+{
+	const int err = catalog_load_model(catalog);
+
+	if (err || catalog->table)
+		return err;
+	return table_load(catalog->diag, catalog->model->tables, &catalog->table);
+}
+
+uint32_t catalog_row_component(const struct catalog *catalog, const struct table_row *row)
+{
+	for (uint32_t id = COMPONENT_FIRST_BACKEND; row->backend && id < catalog->component_count;
+	     id++) {
+		if (catalog->components[id].backend == row->backend)
+			return id;
+	}
+	if (!strcmp(row->pmu, "formula"))
+		return word_value(row->traits, "software") ? COMPONENT_SOFTWARE : COMPONENT_CPU;
+	return pmu_component(row->pmu);
 }

@@ -1,70 +1,85 @@
 /* SPDX-License-Identifier: MIT */
-/* The catalog's state, and the interface behind which its components stand. */
+/* The catalog turns names into events. Its components each know one origin of them. */
 #ifndef PMCTL_LIB_EVENT_CATALOG_H
 #define PMCTL_LIB_EVENT_CATALOG_H
 
-#include "lib/event/request.h"
-#include "lib/event/table.h"
-#include "lib/event/event.h"
-#include "lib/base/suggest.h"
 #include "lib/base/words.h"
+#include "lib/event/event.h"
+#include "lib/event/spec.h"
+#include "lib/event/table.h"
+#include "lib/topology/topology.h"
 
 #define DETAIL_MAX 256
+#define COMPONENTS_MAX 32
 
 struct catalog;
-struct listing;
+
+/* Receives the names of a listing. A nonzero return stops it and becomes its result. */
+struct name_visitor {
+	int (*visit)(const char *name, const char *description, void *data);
+	/* For a component that knows an event's status without a trial. */
+	int (*visit_event)(const struct event *event, enum pmctl_status status,
+			   const char *description, void *data);
+	void *data;
+};
 
 /*
- * One origin of events. There is no call to initialise it: each finds out what it
- * needs on first use, and none is called while it is switched off.
+ * There is no call to initialise a component: it finds out what it needs on first use, and is
+ * not called while it is switched off. It uses the catalog's members, but none of the calls here.
  */
 struct component {
 	const char *name;
 	const char *description;
+	const struct backend_ops *backend; /* if it stands for one's own events */
+	/* It is costly, so listings call list and check only if it is selected or named. */
+	bool on_request;
 	/* Gives instances to an event of the tables, or says why it has none. */
-	int (*from_row)(struct catalog *catalog, const struct table_row *row, int32_t box,
-			struct event *event);
+	int (*from_row)(struct catalog *catalog, const struct event_spec *spec,
+			const struct table_row *row, struct event *event);
 	/* Optional: the same for PMU/TERMS/, and for a name that no table has (else -ENOENT). */
-	int (*from_terms)(struct catalog *catalog, const struct request *request,
+	int (*from_terms)(struct catalog *catalog, const struct event_spec *spec,
 			  struct event *event);
-	int (*from_name)(struct catalog *catalog, const struct request *request,
+	int (*from_name)(struct catalog *catalog, const struct event_spec *spec,
 			 struct event *event);
-	/* Optional: offers the events that no table has. */
-	int (*list)(struct catalog *catalog, struct listing *listing);
+	/* Optional: visits the events that no table has. */
+	int (*list)(struct catalog *catalog, const struct component *component,
+		    const struct name_visitor *visitor);
 	/* Returns 1 if it has events here, else 0, and says what it found or what is missing. */
-	int (*check)(struct catalog *catalog, char detail[DETAIL_MAX]);
+	int (*check)(struct catalog *catalog, const struct component *component,
+		     char detail[DETAIL_MAX]);
 };
 
+/* Indices in the catalog's components. A backend with events of its own has a later one. */
 enum component_id {
 	COMPONENT_CPU,
 	COMPONENT_UNCORE,
 	COMPONENT_ENERGY,
 	COMPONENT_SOFTWARE,
 	COMPONENT_PFM,
-	COMPONENT_NVML,
-	COMPONENT_COUNT
+	COMPONENT_FIRST_BACKEND,
 };
-
-extern const struct component cpu_component, uncore_component, energy_component, software_component,
-	pfm_component, nvml_component;
 
 struct catalog {
 	struct host *host;
 	struct diag *diag; /* the host's */
 	const struct sysfs *sysfs; /* likewise */
-	/* Events are resolved for a listing of groups, which is no reason to wake a GPU. */
-	bool only_describing;
-	bool started;
-	uint32_t disabled; /* bits by component_id */
-	uint32_t selected; /* 0 for all */
-	char disabled_names[64];
-	char variable_error[DETAIL_MAX]; /* what is wrong with PMCTL_DISABLE_COMPONENTS */
+
+	uint32_t component_count;
+	struct component components[COMPONENTS_MAX];
+	uint32_t disabled; /* a bit for each component */
+	uint32_t selected; /* likewise; 0 for all */
+	char disabled_names[DETAIL_MAX];
+	bool variable_read; /* PMCTL_DISABLE_COMPONENTS */
+	char variable_error[DETAIL_MAX];
+
+	/* The model that --cpu named, or NULL. Its events resolve, but cannot be counted. */
+	struct cpu_model *offline_model;
+	const char *gpu; /* the chip that --gpu named, or NULL */
 	/* NULL until first needed. */
-	struct model *model;
-	struct table *table;
+	const struct cpu_model *model; /* that one, or the topology's */
+	struct event_table *table;
 	struct directory *pmus;
 	struct core_pmus *cores;
-	struct pfm *pfm;
 };
 
 void catalog_init(struct catalog *catalog, struct host *host);
@@ -76,42 +91,13 @@ int catalog_select_components(struct catalog *catalog, const char *names);
 const char *catalog_disabled_components(struct catalog *catalog);
 int catalog_set_cpu(struct catalog *catalog, const char *model);
 
-/* Reads PMCTL_DISABLE_COMPONENTS, which every other call here takes for granted. */
-int catalog_start(struct catalog *catalog);
+/* These set catalog->model; and that and catalog->table. */
+int catalog_load_model(struct catalog *catalog);
+int catalog_load_table(struct catalog *catalog);
 
-const struct component *component_get(enum component_id id);
-enum component_id component_of_pmu(const char *pmu);
-bool component_is_on(const struct catalog *catalog, enum component_id id);
+bool catalog_component_is_on(const struct catalog *catalog, uint32_t id);
 
-/* The event of a row, as event_resolve() gives it for the row's name. */
-int event_of_row(struct catalog *catalog, const struct table_row *row, struct event *event);
-
-/* These hand a row, PMU/TERMS/ or a core's raw code to the component that it belongs to. */
-int event_add_row(struct catalog *catalog, const struct table_row *row, int32_t box,
-		  struct event *event);
-int event_add_terms(struct catalog *catalog, const struct request *request, struct event *event);
-int event_add_code(struct catalog *catalog, uint32_t type, const uint64_t config[3],
-		   struct event *event);
-
-/* For components. All return 0 or -ENOMEM. */
-int event_set_name(struct catalog *catalog, struct event *event, const char *name);
-int event_set_unit(struct catalog *catalog, struct event *event, double scale, const char *unit);
-int event_add_instance(struct catalog *catalog, struct event *event,
-		       const struct pmu_instance *instance);
-
-/* Takes a row's scope, unit and notes. */
-int event_describe(struct catalog *catalog, struct event *event, const struct table_row *row);
-
-/* Leaves the event without instances, for a cause that the formatted sentence explains. */
-int event_unsupported(struct catalog *catalog, struct event *event, enum note_id cause,
-		      const char *format, ...) __attribute__((format(printf, 4, 5)));
-
-/*
- * Hands the event with this name to the visitor, if the pattern selects it. Returns
- * what the visitor does, or a negative errno.
- */
-int listing_offer(struct listing *listing, const char *name, const char *description);
-
-void pfm_free(struct pfm *pfm);
+/* The component that counts a row's event. */
+uint32_t catalog_row_component(const struct catalog *catalog, const struct table_row *row);
 
 #endif

@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: MIT
 /* The cpu component: events of the cores' own PMUs. */
-#include "lib/event/cpu.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/event/model.h"
+#include "lib/event/components.h"
 #include "lib/event/pmu.h"
-#include "lib/topology/topology.h"
 
 #define ARM_EVENT_MASK UINT64_C(0xffff)
 #define ARM_CONFIG1_LONG 1
+
+/* The number of the fixed counter for cycles, on the CPUs that have one. */
+#define FIXED_CYCLES 1
+
+/* Intel's top-down metrics are event 0 with a unit mask from 0x80 on. */
+#define METRIC_EVENT_MASK UINT64_C(0x80ff)
+#define METRIC_EVENT UINT64_C(0x8000)
 
 /* A generic event names its PMU in the upper half of config. */
 #define GENERIC_PMU_SHIFT 32
@@ -22,31 +27,41 @@
 #define CORE_PMUS_MAX 8
 
 struct core_pmus {
+	bool watchdog; /* the NMI watchdog counts cycles on every CPU */
 	uint32_t count;
 	struct pmu_instance instances[CORE_PMUS_MAX]; /* all but the config words */
 };
 
 /* Some cores split their counters between two hardware threads. */
-static uint32_t core_counters(const struct model *model, const struct topology *topology)
+static uint32_t core_counters(const struct cpu_model *model, const struct topology *topology)
 {
-	const uint32_t shared = model_counters(model, "cpu+smt");
+	const uint32_t shared = cpu_model_counters(model, "cpu+smt");
 
 	if (shared && (!topology || topology_domain_count(topology, PMCTL_SCOPE_CORE) <
 					    cpumask_count(&topology->online)))
 		return shared;
-	return model_counters(model, "cpu");
+	return cpu_model_counters(model, "cpu");
+}
+
+/* On Arm the same setting may stand for a watchdog that takes no counter. */
+static bool watchdog_has_counter(const struct sysfs *sysfs, const struct cpu_model *model)
+{
+	char setting[8];
+
+	sysfs_read(sysfs, setting, sizeof(setting), "/proc/sys/kernel/nmi_watchdog");
+	return setting[0] == '1' && model->vendor != VENDOR_ARM;
 }
 
 static int find_cores(struct catalog *catalog, struct core_pmus *cores)
 {
-	const struct model *model = catalog->model;
+	const struct cpu_model *model = catalog->model;
 	const struct topology *topology = NULL;
 	struct pmu_instance instance = { .kind = INSTANCE_CORE, .id = -1, .slots = 1 };
 	const struct directory *names;
 	int err;
 
 	/* Another machine's PMU works on no CPU, but tells whether a group fits. */
-	if (model->public.foreign) {
+	if (catalog->offline_model) {
 		instance.encoding = (struct encoding){ .pmu = "cpu", .type = PERF_TYPE_RAW };
 		instance.counters = core_counters(model, NULL);
 		cores->instances[cores->count++] = instance;
@@ -58,13 +73,18 @@ static int find_cores(struct catalog *catalog, struct core_pmus *cores)
 	names = pmu_names(catalog);
 	if (!names)
 		return -ENOMEM;
+	cores->watchdog = watchdog_has_counter(catalog->sysfs, model);
 	instance.counters = core_counters(model, topology);
+	/* AMD has no fixed counter for it. */
+	if (cores->watchdog && model->vendor == VENDOR_AMD && instance.counters)
+		instance.counters--;
 	for (uint32_t i = 0; i < names->count && cores->count < CORE_PMUS_MAX; i++) {
 		const char *name = names->entries[i]->d_name;
 
-		if (!pmu_is_core(name) || !pmu_start_encoding(catalog, name, &instance.encoding))
+		if (!pmu_is_core(name) ||
+		    !pmu_start_encoding(catalog->sysfs, name, &instance.encoding))
 			continue;
-		if (!pmu_read_cpus(catalog, name, "cpus", &instance.cpus))
+		if (!pmu_read_cpus(catalog->sysfs, name, "cpus", &instance.cpus))
 			instance.cpus = topology->present;
 		if (cpumask_first(&instance.cpus) >= 0)
 			cores->instances[cores->count++] = instance;
@@ -93,7 +113,7 @@ static int load_cores(struct catalog *catalog)
 
 static int no_core_pmu(struct catalog *catalog, struct event *event)
 {
-	return event_unsupported(catalog, event, NOTE_NO_PMU,
+	return event_unsupported(catalog->diag, event, NOTE_NO_PMU,
 				 "the kernel has no PMU for the cores");
 }
 
@@ -105,7 +125,7 @@ static bool plain_config(const struct catalog *catalog, const char *encoding, ui
 {
 	static const char x86[] = "event=config:0-7,32-35 umask=config:8-15 edge=config:18 "
 				  "inv=config:23 cmask=config:24-31";
-	const char *layout = catalog->model->arm ? "event=config:0-15" : x86;
+	const char *layout = catalog->model->vendor == VENDOR_ARM ? "event=config:0-15" : x86;
 	char copy[128], *terms = copy;
 	uint64_t words[3] = {};
 
@@ -125,12 +145,19 @@ static bool plain_config(const struct catalog *catalog, const char *encoding, ui
 	return true;
 }
 
-static void set_slots(struct pmu_instance *instance, const char *traits)
+/* Says which of its PMU's counters an instance takes. */
+static void set_slots(const struct core_pmus *cores, struct pmu_instance *instance,
+		      const char *traits)
 {
 	const char *low = word_value(traits, "low");
+	const char *fixed = word_value(traits, "fixed");
 
-	instance->slots = word_value(traits, "pair") ? 2 : !word_value(traits, "fixed");
 	instance->low_counters = low ? strtoul(low, NULL, 10) : 0;
+	instance->fixed = fixed ? 1 + strtoul(fixed, NULL, 10) : 0;
+	instance->fixed_only = word_value(traits, "fixed-only");
+	if (cores->watchdog && instance->fixed == 1 + FIXED_CYCLES)
+		instance->fixed = 0;
+	instance->slots = word_value(traits, "pair") ? 2 : !instance->fixed;
 }
 
 /* Among several kinds of core, a PMU's own code works on older kernels and in the module too. */
@@ -167,13 +194,13 @@ static void encode_generic(struct catalog *catalog, const struct table_row *row,
 	encoding->type = strcmp(row->pmu, "hardware") ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
 }
 
-static int cpu_from_row(struct catalog *catalog, const struct table_row *row, int32_t box,
-			struct event *event)
+static int cpu_from_row(struct catalog *catalog, const struct event_spec *spec,
+			const struct table_row *row, struct event *event)
 {
 	uint64_t config;
 	int err = load_cores(catalog);
 
-	(void)box;
+	(void)spec;
 	if (err)
 		return err;
 	if (!plain_config(catalog, row->encoding, &config))
@@ -183,17 +210,17 @@ static int cpu_from_row(struct catalog *catalog, const struct table_row *row, in
 		struct pmu_instance instance = catalog->cores->instances[i];
 
 		instance.encoding.config[0] = config;
-		set_slots(&instance, row->traits);
+		set_slots(catalog->cores, &instance, row->traits);
 		if (pmu_is_generic(row->pmu))
 			encode_generic(catalog, row, &instance.encoding);
-		err = event_add_instance(catalog, event, &instance);
+		err = event_add_instance(catalog->diag, event, &instance);
 	}
 	return err || event->instance_count ? err : no_core_pmu(catalog, event);
 }
 
 static const struct table_row *row_of_config(const struct catalog *catalog, uint64_t config)
 {
-	const struct table *table = catalog->table;
+	const struct event_table *table = catalog->table;
 
 	for (uint32_t i = 0; i < table->count; i++) {
 		const struct table_row *row = &table->rows[i];
@@ -208,7 +235,7 @@ static const struct table_row *row_of_config(const struct catalog *catalog, uint
 
 static int describe_config(struct catalog *catalog, uint64_t config, struct event *event)
 {
-	const bool arm = catalog->model->arm;
+	const bool arm = catalog->model->vendor == VENDOR_ARM;
 	const struct table_row *row = row_of_config(catalog, config);
 
 	/* The driver would ignore these bits, and count an event of another scope unseen. */
@@ -219,12 +246,16 @@ static int describe_config(struct catalog *catalog, uint64_t config, struct even
 	for (uint32_t i = 0; i < event->instance_count; i++) {
 		struct pmu_instance *instance = &event->instances[i];
 
-		set_slots(instance, row ? row->traits : "");
+		set_slots(catalog->cores, instance, row ? row->traits : "");
 		if (arm && instance->encoding.config[1] & ARM_CONFIG1_LONG)
 			instance->slots *= 2;
+		instance->needs_leader = catalog->model->vendor == VENDOR_INTEL &&
+					 (config & METRIC_EVENT_MASK) == METRIC_EVENT;
+		if (instance->needs_leader)
+			instance->slots = 0;
 	}
 	if (row)
-		return event_describe(catalog, event, row);
+		return event_describe(catalog->diag, event, row);
 	event->scope = PMCTL_SCOPE_THREAD;
 	return 0;
 }
@@ -236,32 +267,32 @@ int cpu_classify(struct catalog *catalog, struct event *event)
 	return describe_config(catalog, event->instances[0].encoding.config[0], event);
 }
 
-static bool is_core_type(const struct catalog *catalog, uint32_t type)
+static bool is_core_type(const struct core_pmus *cores, uint32_t type)
 {
-	for (uint32_t i = 0; i < catalog->cores->count; i++) {
-		if (catalog->cores->instances[i].encoding.type == type)
+	for (uint32_t i = 0; i < cores->count; i++) {
+		if (cores->instances[i].encoding.type == type)
 			return true;
 	}
 	return false;
 }
 
-int cpu_add_raw(struct catalog *catalog, uint32_t type, const uint64_t config[3],
-		struct event *event)
+int cpu_add_code(struct catalog *catalog, const struct raw_code *code, struct event *event)
 {
 	int err = load_cores(catalog);
 
 	if (err)
 		return err;
 	if (!catalog->cores->count) {
-		err = describe_config(catalog, config[0], event);
+		err = describe_config(catalog, code->config[0], event);
 		return err ? err : no_core_pmu(catalog, event);
 	}
 	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {
 		struct pmu_instance instance = catalog->cores->instances[i];
 
-		memcpy(instance.encoding.config, config, sizeof(instance.encoding.config));
-		if (instance.encoding.type == type || !is_core_type(catalog, type))
-			err = event_add_instance(catalog, event, &instance);
+		memcpy(instance.encoding.config, code->config, sizeof(instance.encoding.config));
+		if (instance.encoding.type == code->type ||
+		    !is_core_type(catalog->cores, code->type))
+			err = event_add_instance(catalog->diag, event, &instance);
 	}
 	return err;
 }
@@ -274,8 +305,8 @@ static int add_terms(struct catalog *catalog, const struct pmu_instance *core, c
 	int err = pmu_encode(catalog, terms, &instance.encoding, &unit);
 
 	if (!err && unit.scale)
-		err = event_set_unit(catalog, event, unit.scale, unit.name);
-	return err ? err : event_add_instance(catalog, event, &instance);
+		err = event_set_unit(catalog->diag, event, unit.scale, unit.name);
+	return err ? err : event_add_instance(catalog->diag, event, &instance);
 }
 
 /* Firmware decides whether Arm's PMU is armv8_pmuv3 or armv8_pmuv3_0, so either finds both. */
@@ -283,13 +314,14 @@ static bool names_core(const struct core_pmus *cores, const char *wanted, const 
 {
 	const size_t length = pmu_family_length(pmu);
 
-	if (!strcasecmp(wanted, pmu) || !strcasecmp(wanted, "cpu") || word_is(pmu, length, wanted))
+	if (caseless_equal(wanted, pmu) || caseless_equal(wanted, "cpu") ||
+	    word_is(pmu, length, wanted))
 		return true;
-	return cores->count == 1 && !pmu[length] && !strncasecmp(wanted, pmu, length) &&
+	return cores->count == 1 && !pmu[length] && caseless_starts(wanted, pmu) &&
 	       !strcmp(wanted + length, "_0");
 }
 
-static int cpu_from_terms(struct catalog *catalog, const struct request *request,
+static int cpu_from_terms(struct catalog *catalog, const struct event_spec *spec,
 			  struct event *event)
 {
 	const struct core_pmus *cores;
@@ -298,26 +330,26 @@ static int cpu_from_terms(struct catalog *catalog, const struct request *request
 	if (err)
 		return err;
 	cores = catalog->cores;
-	if (catalog->model->public.foreign) {
+	if (catalog->offline_model) {
 		struct pmu_instance instance = cores->instances[0];
 
-		plain_config(catalog, request->terms, &instance.encoding.config[0]);
-		return event_add_instance(catalog, event, &instance);
+		plain_config(catalog, spec->terms, &instance.encoding.config[0]);
+		return event_add_instance(catalog->diag, event, &instance);
 	}
 	if (!cores->count)
 		return no_core_pmu(catalog, event);
 	for (uint32_t i = 0; i < cores->count && !err; i++) {
-		if (names_core(cores, request->pmu, cores->instances[i].encoding.pmu))
-			err = add_terms(catalog, &cores->instances[i], request->terms, event);
+		if (names_core(cores, spec->pmu, cores->instances[i].encoding.pmu))
+			err = add_terms(catalog, &cores->instances[i], spec->terms, event);
 	}
 	if (err || event->instance_count)
 		return err;
-	return event_unsupported(catalog, event, NOTE_NO_PMU,
-				 "there is no PMU %s; the cores' is %s", request->pmu,
+	return event_unsupported(catalog->diag, event, NOTE_NO_PMU,
+				 "there is no PMU %s; the cores' is %s", spec->pmu,
 				 cores->instances[0].encoding.pmu);
 }
 
-static int cpu_from_name(struct catalog *catalog, const struct request *request,
+static int cpu_from_name(struct catalog *catalog, const struct event_spec *spec,
 			 struct event *event)
 {
 	char alias[NAME_MAX + 1];
@@ -325,17 +357,17 @@ static int cpu_from_name(struct catalog *catalog, const struct request *request,
 
 	if (err)
 		return err;
-	if (catalog->model->public.foreign)
+	if (catalog->offline_model)
 		return -ENOENT;
 	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {
 		const struct pmu_instance *core = &catalog->cores->instances[i];
 
-		if (pmu_find_alias(catalog, core->encoding.pmu, request->name, alias))
+		if (pmu_find_alias(catalog->sysfs, core->encoding.pmu, spec->name, alias))
 			err = add_terms(catalog, core, alias, event);
 	}
 	if (err)
 		return err;
-	return event->instance_count ? event_set_name(catalog, event, alias) : -ENOENT;
+	return event->instance_count ? event_set_name(catalog->diag, event, alias) : -ENOENT;
 }
 
 static bool is_new_alias(const struct catalog *catalog, uint32_t core, const char *name)
@@ -343,41 +375,46 @@ static bool is_new_alias(const struct catalog *catalog, uint32_t core, const cha
 	char spelling[NAME_MAX + 1];
 
 	for (uint32_t i = 0; i < core; i++) {
-		if (pmu_find_alias(catalog, catalog->cores->instances[i].encoding.pmu, name,
+		if (pmu_find_alias(catalog->sysfs, catalog->cores->instances[i].encoding.pmu, name,
 				   spelling))
 			return false;
 	}
 	return !table_find(catalog->table, name, NULL, 0);
 }
 
-static int cpu_list(struct catalog *catalog, struct listing *listing)
+static int cpu_list(struct catalog *catalog, const struct component *component,
+		    const struct name_visitor *visitor)
 {
 	int err = load_cores(catalog);
 
+	(void)component;
 	for (uint32_t i = 0; !err && i < catalog->cores->count; i++) {
 		struct directory aliases;
 
-		pmu_aliases(catalog, catalog->cores->instances[i].encoding.pmu, &aliases);
+		pmu_aliases(catalog->sysfs, catalog->cores->instances[i].encoding.pmu, &aliases);
 		for (uint32_t j = 0; j < aliases.count && !err; j++) {
 			const char *name = aliases.entries[j]->d_name;
 
 			if (is_new_alias(catalog, i, name))
-				err = listing_offer(listing, name, "Named by the kernel's driver");
+				err = visitor->visit(name, "Named by the kernel's driver",
+						     visitor->data);
 		}
 		directory_release(&aliases);
 	}
 	return err;
 }
 
-static int cpu_check(struct catalog *catalog, char detail[DETAIL_MAX])
+static int cpu_check(struct catalog *catalog, const struct component *component,
+		     char detail[DETAIL_MAX])
 {
 	const struct core_pmus *cores;
 	const int err = load_cores(catalog);
 
+	(void)component;
 	if (err)
 		return err;
 	cores = catalog->cores;
-	snprintf(detail, DETAIL_MAX, "model %s", catalog->model->public.name);
+	snprintf(detail, DETAIL_MAX, "model %s", catalog->model->name);
 	for (uint32_t i = 0; i < cores->count; i++)
 		append_word(detail, DETAIL_MAX, i ? ", " : "; PMU ",
 			    cores->instances[i].encoding.pmu);

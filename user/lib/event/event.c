@@ -1,73 +1,51 @@
 // SPDX-License-Identifier: MIT
-/* The steps by which components fill in an event. */
+#include "lib/event/event.h"
+
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/heap.h"
-#include "lib/event/catalog.h"
-#include "lib/base/names.h"
 
-static int replace_text(struct catalog *catalog, char **field, const char *text)
+static int replace_text(struct diag *diag, char **field, const char *text)
 {
 	char *copy = strdup(text);
 
 	if (!copy)
-		return diag_no_memory(catalog->diag);
+		return diag_no_memory(diag);
 	free(*field);
 	*field = copy;
 	return 0;
 }
 
-int event_set_name(struct catalog *catalog, struct event *event, const char *name)
+int event_set_name(struct diag *diag, struct event *event, const char *name)
 {
-	return replace_text(catalog, &event->name, name);
+	return replace_text(diag, &event->name, name);
 }
 
-int event_set_unit(struct catalog *catalog, struct event *event, double scale, const char *unit)
+int event_set_unit(struct diag *diag, struct event *event, double scale, const char *unit)
 {
 	event->scale = scale;
-	return replace_text(catalog, &event->unit, unit);
+	return replace_text(diag, &event->unit, unit);
 }
 
-int event_add_instance(struct catalog *catalog, struct event *event,
-		       const struct pmu_instance *instance)
+int event_add_instance(struct diag *diag, struct event *event, const struct pmu_instance *instance)
 {
 	struct pmu_instance *instances = array_grow(event->instances, event->instance_count,
 						    sizeof(*instances));
 
 	if (!instances)
-		return diag_no_memory(catalog->diag);
+		return diag_no_memory(diag);
 	event->instances = instances;
 	event->instances[event->instance_count++] = *instance;
 	return 0;
 }
 
-int event_describe(struct catalog *catalog, struct event *event, const struct table_row *row)
-{
-	const char *note = word_value(row->traits, "note");
-	const char *blank = strchr(row->unit, ' ');
-
-	event->scope = row->scope;
-	event->counts_when_idle = word_value(row->traits, "idle");
-	if (note) {
-		char code[64];
-		enum note_id cause;
-
-		snprintf(code, sizeof(code), "%.*s", (int)strcspn(note, " "), note);
-		cause = note_from_code(code);
-		if (cause < NOTE_COUNT)
-			event->notes |= NOTE_BIT(cause);
-	}
-	if (blank)
-		return event_set_unit(catalog, event, parse_decimal(row->unit, NULL), blank + 1);
-	return event_set_unit(catalog, event, 1, row->unit);
-}
-
-int event_unsupported(struct catalog *catalog, struct event *event, enum note_id cause,
+int event_unsupported(struct diag *diag, struct event *event, enum note_id cause,
 		      const char *format, ...)
 {
-	char detail[sizeof(catalog->diag->message)];
+	char detail[sizeof(diag->message)];
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -77,7 +55,7 @@ int event_unsupported(struct catalog *catalog, struct event *event, enum note_id
 	event->instances = NULL;
 	event->instance_count = 0;
 	event->notes = NOTE_BIT(cause);
-	return replace_text(catalog, &event->detail, detail);
+	return replace_text(diag, &event->detail, detail);
 }
 
 static void drop_fallback(struct event *event)
@@ -111,4 +89,19 @@ void event_release(struct event *event)
 	free(event->detail);
 	free(event->instances);
 	*event = (struct event){};
+}
+
+bool events_count_alike(const struct event *a, const struct event *b)
+{
+	if (a->mode != b->mode || a->instance_count != b->instance_count)
+		return false;
+	for (uint32_t i = 0; i < a->instance_count; i++) {
+		const struct encoding *left = &a->instances[i].encoding;
+		const struct encoding *right = &b->instances[i].encoding;
+
+		if (strcmp(left->pmu, right->pmu) != 0 ||
+		    memcmp(left->config, right->config, sizeof(left->config)) != 0)
+			return false;
+	}
+	return true;
 }

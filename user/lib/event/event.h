@@ -5,8 +5,6 @@
 
 #include "lib/backend/backend.h"
 
-struct catalog;
-
 enum instance_kind {
 	INSTANCE_CORE, /* a core PMU: follows a thread or sits on a CPU; A64FX's CMG events too */
 	INSTANCE_SOFTWARE, /* the kernel itself: follows a thread or sits on a CPU */
@@ -57,33 +55,29 @@ struct event {
 	char *detail; /* NULL, or a sentence that says more than the notes do */
 	uint32_t instance_count; /* 0: unsupported here */
 	struct pmu_instance *instances;
+	/* With no instance: its PMU is here, but has fewer boxes than the label asks for. */
+	bool past_last_box;
+	/* With no instance: NULL, or what a group works it out from. It lies in the event table. */
+	const char *formula;
 	/* NULL, or the same quantity from other instances, for a user to whom these are denied. */
 	struct event *fallback;
 };
 
-/*
- * Resolves a name in any form that -e takes. label is the first word of a group's
- * event line, with LIKWID's options ("PMC3:EDGEDETECT", "MBOX2C0"), or NULL.
- *
- * A known event that this machine cannot count resolves, with no instance. An unknown
- * name fails with -ENOENT, a malformed one with -EINVAL; the message has a suggestion.
- */
-int event_resolve(struct catalog *catalog, const char *name, const char *label,
-		  struct event *event);
+/* The steps by which components fill in an event. All return 0 or -ENOMEM. */
+int event_set_name(struct diag *diag, struct event *event, const char *name);
+int event_set_unit(struct diag *diag, struct event *event, double scale, const char *unit);
+int event_add_instance(struct diag *diag, struct event *event, const struct pmu_instance *instance);
+
+/* Leaves the event without instances, for a cause that the formatted sentence explains. */
+int event_unsupported(struct diag *diag, struct event *event, enum note_id cause,
+		      const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Whether two events come from the same counters, whatever their names. */
+bool events_count_alike(const struct event *a, const struct event *b);
+
 void event_release(struct event *event);
 
 /* Replaces the instances with those of the fallback, which the event must have. */
 void event_use_fallback(struct event *event);
-
-/* The CPU whose tables and groups apply: the one here, or the one that --cpu chose. */
-struct cpu_model {
-	const char *name; /* "a64fx", "icelake-sp", ..., "generic" */
-	/* Its directories under groups/, best first. NULL-terminated; "generic" is last. */
-	const char *const *group_directories;
-	const char *likwid_name; /* its directory under ~/.likwid/groups, or NULL */
-	bool foreign; /* chosen by name: events resolve, but nothing can be counted */
-};
-
-int catalog_model(struct catalog *catalog, const struct cpu_model **model);
 
 #endif

@@ -6,12 +6,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/library.h"
-#include "lib/event/catalog.h"
-#include "lib/event/model.h"
+#include "lib/event/components.h"
 #include "lib/event/pfm_abi.h"
 #include "lib/event/pmu.h"
 
@@ -27,10 +27,11 @@ struct pfm {
 	char problem[DETAIL_MAX];
 };
 
-static void start(struct pfm *pfm)
+static void pfm_start(void *state)
 {
 	/* libpfm4's state is the process's, and setting it up is not safe from two threads. */
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	struct pfm *pfm = state;
 	const struct library_symbol symbols[] = {
 		{ "pfm_initialize", &pfm->initialize },
 		{ "pfm_strerror", &pfm->error_text },
@@ -53,35 +54,22 @@ static void start(struct pfm *pfm)
 			 pfm->error_text(result));
 }
 
-static const struct pfm *pfm_get(struct catalog *catalog)
-{
-	if (!catalog->pfm) {
-		catalog->pfm = calloc(1, sizeof(struct pfm));
-		if (catalog->pfm)
-			start(catalog->pfm);
-	}
-	return catalog->pfm;
-}
-
-/* No pfm_terminate(): the program may be using libpfm4 too, through PAPI. */
-void pfm_free(struct pfm *pfm)
-{
-	free(pfm);
-}
+/* It has no stop: the program may be using libpfm4 too, through PAPI. */
+static const struct driver pfm_driver = { .size = sizeof(struct pfm), .start = pfm_start };
 
 /* What libpfm4 makes of a name. */
-struct translation {
+struct pfm_translation {
 	struct perf_event_attr attr;
 	struct pfm_pmu pmu;
 };
 
-static int translate(const struct pfm *pfm, const char *name, struct translation *translation)
+static int translate(const struct pfm *pfm, const char *name, struct pfm_translation *translation)
 {
 	struct pfm_encoding encoding = { .attr = &translation->attr, .size = sizeof(encoding) };
 	struct pfm_event event = { .size = sizeof(event) };
 	int result;
 
-	*translation = (struct translation){
+	*translation = (struct pfm_translation){
 		.attr.size = sizeof(translation->attr),
 		.pmu.size = sizeof(translation->pmu),
 	};
@@ -93,7 +81,7 @@ static int translate(const struct pfm *pfm, const char *name, struct translation
 
 /* LIKWID joins event and unit mask with '_', and leaves out the prefix of an uncore event. */
 static bool translate_likwid(const struct pfm *pfm, const char *name, bool uncore,
-			     struct translation *translation)
+			     struct pfm_translation *translation)
 {
 	const char *prefixes = uncore ? "UNC_M_ UNC_C_ UNC_CHA_ UNC_H_ UNC_Q_ UNC_UPI_ UNC_P_" : "";
 	size_t length;
@@ -119,101 +107,104 @@ static bool translate_likwid(const struct pfm *pfm, const char *name, bool uncor
 	return false;
 }
 
-static int add_generic(struct catalog *catalog, const struct perf_event_attr *attr,
-		       struct event *event)
+static int rewrite_generic(struct catalog *catalog, const struct perf_event_attr *attr,
+			   struct event_spec *spec, struct event *event)
 {
-	const char *pmu = attr->type == PERF_TYPE_SOFTWARE ? "software" :
-			  attr->type == PERF_TYPE_HARDWARE ? "hardware" :
-							     "hw_cache";
-	const struct table *table = catalog->table;
-	const struct table_row *row = table_find_code(table, pmu, attr->config);
+	static const char *const pmus[] = {
+		[PERF_TYPE_HARDWARE] = "hardware",
+		[PERF_TYPE_SOFTWARE] = "software",
+		[PERF_TYPE_HW_CACHE] = "hw_cache",
+	};
+	const struct table_row *row = table_find_code(catalog->table, pmus[attr->type],
+						      attr->config);
 
+	if (!row)
+		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
+					 "this generic event is not supported");
 	/* By name, since the model's table may replace a generic event. */
-	if (row)
-		return event_add_row(catalog, table_find(table, row->name, NULL, 0), -1, event);
-	return event_unsupported(catalog, event, NOTE_NO_EVENT,
-				 "this generic event is not supported");
+	snprintf(spec->name, sizeof(spec->name), "%s", row->name);
+	return 1;
 }
 
 /* A name without libpfm4's "PMU::" means all the boxes, not the first one. */
-static int add_uncore(struct catalog *catalog, const struct request *request,
-		      const struct perf_event_attr *attr, struct event *event)
+static int rewrite_uncore(struct catalog *catalog, struct event_spec *spec,
+			  const struct perf_event_attr *attr, struct event *event)
 {
 	const struct directory *names = pmu_names(catalog);
-	struct request plain = { .box = request->box };
 	struct encoding encoding;
 
 	if (!names)
 		return -ENOMEM;
-	snprintf(plain.terms, sizeof(plain.terms),
+	snprintf(spec->terms, sizeof(spec->terms),
 		 "config=%" PRIu64 ",config1=%" PRIu64 ",config2=%" PRIu64, (uint64_t)attr->config,
 		 (uint64_t)attr->config1, (uint64_t)attr->config2);
 	for (uint32_t i = 0; i < names->count; i++) {
-		if (!pmu_start_encoding(catalog, names->entries[i]->d_name, &encoding) ||
+		if (!pmu_start_encoding(catalog->sysfs, names->entries[i]->d_name, &encoding) ||
 		    encoding.type != attr->type)
 			continue;
-		memcpy(plain.pmu, encoding.pmu, sizeof(plain.pmu));
-		if (!strstr(request->name, "::"))
-			plain.pmu[pmu_family_length(plain.pmu)] = '\0';
-		return event_add_terms(catalog, &plain, event);
+		memcpy(spec->pmu, encoding.pmu, sizeof(spec->pmu));
+		if (!strstr(spec->name, "::"))
+			spec->pmu[pmu_family_length(spec->pmu)] = '\0';
+		return 1;
 	}
-	return event_unsupported(catalog, event, NOTE_NO_PMU,
+	return event_unsupported(catalog->diag, event, NOTE_NO_PMU,
 				 "the kernel has no PMU for this event");
 }
 
-static int add_translation(struct catalog *catalog, const struct request *request,
-			   const struct translation *translation, struct event *event)
+static int rewrite(struct catalog *catalog, struct event_spec *spec,
+		   const struct pfm_translation *translation, struct event *event)
 {
 	const struct perf_event_attr *attr = &translation->attr;
-	const uint64_t config[3] = { attr->config, attr->config1, attr->config2 };
 
 	if (attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT)
-		return event_unsupported(catalog, event, NOTE_NO_EVENT,
+		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
 					 "tracepoints are not counted");
 	if (translation->pmu.type == PFM_UNCORE_PMU && attr->type == PERF_TYPE_RAW)
-		return event_unsupported(catalog, event, NOTE_NO_PMU,
+		return event_unsupported(catalog->diag, event, NOTE_NO_PMU,
 					 "the kernel has no PMU for libpfm4's %s",
 					 translation->pmu.name);
 	if (translation->pmu.type == PFM_UNCORE_PMU)
-		return add_uncore(catalog, request, attr, event);
+		return rewrite_uncore(catalog, spec, attr, event);
 	/* Only if its own modifier asks: it excludes nothing on a PMU whose modes it does not know. */
 	if (!attr->exclude_kernel &&
-	    (strcasestr(request->name, ":k=") || strcasestr(request->name, ":k:")))
+	    (caseless_holds(spec->name, ":k=") || caseless_holds(spec->name, ":k:")))
 		event->mode = attr->exclude_user ? MODE_KERNEL : MODE_USER_KERNEL;
 	if (attr->type < PERF_TYPE_RAW)
-		return add_generic(catalog, attr, event);
-	return event_add_code(catalog, attr->type, config, event);
+		return rewrite_generic(catalog, attr, spec, event);
+	spec->raw = true;
+	spec->code = (struct raw_code){ attr->type,
+					{ attr->config, attr->config1, attr->config2 } };
+	return 1;
 }
 
-static int pfm_from_name(struct catalog *catalog, const struct request *request,
-			 struct event *event)
+int pfm_translate(struct catalog *catalog, struct event_spec *spec, struct event *event)
 {
-	struct translation translation;
+	struct pfm_translation translation;
 	const struct pfm *pfm;
 	int result;
 
 	/* libpfm4 knows this machine only, and takes no name with a comma or a blank whole. */
-	if (catalog->model->public.foreign || strpbrk(request->name, ", "))
+	if (catalog->offline_model || strpbrk(spec->name, ", "))
 		return -ENOENT;
-	pfm = pfm_get(catalog);
+	pfm = host_driver(catalog->host, &pfm_driver);
 	if (!pfm)
 		return diag_no_memory(catalog->diag);
-	if (!pfm->works && strstr(request->name, "::"))
-		return event_unsupported(catalog, event, NOTE_NO_EVENT, "%s", pfm->problem);
+	if (!pfm->works && strstr(spec->name, "::"))
+		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT, "%s", pfm->problem);
 	if (!pfm->works)
 		return -ENOENT;
-	result = translate(pfm, request->name, &translation);
-	if (result == PFM_OK ||
-	    translate_likwid(pfm, request->name, request->box >= 0, &translation))
-		return add_translation(catalog, request, &translation, event);
+	result = translate(pfm, spec->name, &translation);
+	if (result == PFM_OK || translate_likwid(pfm, spec->name, spec->box >= 0, &translation))
+		return rewrite(catalog, spec, &translation, event);
 	if (result == PFM_NOT_FOUND)
 		return -ENOENT;
 	return diag_fail(catalog->diag, -EINVAL,
 			 "libpfm4 refuses '%s': %s; see 'pmctl list events --component pfm'",
-			 request->name, pfm->error_text(result));
+			 spec->name, pfm->error_text(result));
 }
 
-static int list_event(const struct pfm *pfm, const char *pmu, int index, struct listing *listing)
+static int list_event(const struct pfm *pfm, const char *pmu, int index,
+		      const struct name_visitor *visitor)
 {
 	struct pfm_event event = { .size = sizeof(event) };
 	char name[EVENT_NAME_MAX];
@@ -230,12 +221,12 @@ static int list_event(const struct pfm *pfm, const char *pmu, int index, struct 
 			continue;
 		has_masks = true;
 		snprintf(name, sizeof(name), "%s::%s:%s", pmu, event.name, mask.name);
-		err = listing_offer(listing, name, mask.description ? mask.description : "");
+		err = visitor->visit(name, mask.description ? mask.description : "", visitor->data);
 	}
 	if (has_masks)
 		return err;
 	snprintf(name, sizeof(name), "%s::%s", pmu, event.name);
-	return listing_offer(listing, name, event.description ? event.description : "");
+	return visitor->visit(name, event.description ? event.description : "", visitor->data);
 }
 
 /* Steps *id to the next PMU that is here. The generic ones would only repeat the tables. */
@@ -250,28 +241,32 @@ static bool next_pmu(const struct pfm *pfm, int *id, struct pfm_pmu *pmu)
 	return false;
 }
 
-static int pfm_list(struct catalog *catalog, struct listing *listing)
+static int pfm_list(struct catalog *catalog, const struct component *component,
+		    const struct name_visitor *visitor)
 {
-	const struct pfm *pfm = pfm_get(catalog);
+	const struct pfm *pfm = host_driver(catalog->host, &pfm_driver);
 	struct pfm_pmu pmu;
 	int id = 0, err = 0;
 
+	(void)component;
 	if (!pfm)
 		return diag_no_memory(catalog->diag);
 	while (!err && next_pmu(pfm, &id, &pmu)) {
 		for (int index = pmu.first_event; index >= 0 && !err;
 		     index = pfm->next_event(index))
-			err = list_event(pfm, pmu.name, index, listing);
+			err = list_event(pfm, pmu.name, index, visitor);
 	}
 	return err;
 }
 
-static int pfm_check(struct catalog *catalog, char detail[DETAIL_MAX])
+static int pfm_check(struct catalog *catalog, const struct component *component,
+		     char detail[DETAIL_MAX])
 {
-	const struct pfm *pfm = pfm_get(catalog);
+	const struct pfm *pfm = host_driver(catalog->host, &pfm_driver);
 	int id = 0, pmus = 0, events = 0;
 	struct pfm_pmu pmu;
 
+	(void)component;
 	if (!pfm)
 		return diag_no_memory(catalog->diag);
 	for (; next_pmu(pfm, &id, &pmu); pmus++)
@@ -288,7 +283,6 @@ static int pfm_check(struct catalog *catalog, char detail[DETAIL_MAX])
 const struct component pfm_component = {
 	.name = "pfm",
 	.description = "Every event name that libpfm4 knows",
-	.from_name = pfm_from_name,
 	.list = pfm_list,
 	.check = pfm_check,
 };

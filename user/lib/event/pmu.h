@@ -3,23 +3,11 @@
 #ifndef PMCTL_LIB_EVENT_PMU_H
 #define PMCTL_LIB_EVENT_PMU_H
 
-#include <dirent.h>
+#include <limits.h>
 
-#include "lib/event/event.h"
+#include "lib/event/catalog.h"
 
-#define PMU_DIRECTORY "/sys/bus/event_source/devices"
 #define UNIT_MAX 32
-
-/* The names in a directory; those with numbers are in numerical order. */
-struct directory {
-	uint32_t count;
-	struct dirent **entries;
-};
-
-/* Reads a directory under the root. One that cannot be read is empty. */
-void directory_read(const struct catalog *catalog, struct directory *directory, const char *format,
-		    ...) __attribute__((format(printf, 3, 4)));
-void directory_release(struct directory *directory);
 
 /* The names of all PMUs, read once. Returns NULL, with a message, for lack of memory. */
 const struct directory *pmu_names(struct catalog *catalog);
@@ -27,22 +15,23 @@ const struct directory *pmu_names(struct catalog *catalog);
 /* These go by the name alone. Generic are perf's types "hardware" and "hw_cache". */
 bool pmu_is_core(const char *name);
 bool pmu_is_generic(const char *name);
+enum component_id pmu_component(const char *name);
 
 /* The length of a name without its box number: that of "uncore_imc" for "uncore_imc_3". */
 size_t pmu_family_length(const char *name);
 
 /* Starts an encoding with the PMU's name and type. Returns false if there is no such PMU. */
-bool pmu_start_encoding(const struct catalog *catalog, const char *pmu, struct encoding *encoding);
+bool pmu_start_encoding(const struct sysfs *sysfs, const char *pmu, struct encoding *encoding);
 
 /* Reads one of the PMU's files that hold a list of CPUs. */
-bool pmu_read_cpus(const struct catalog *catalog, const char *pmu, const char *file,
+bool pmu_read_cpus(const struct sysfs *sysfs, const char *pmu, const char *file,
 		   struct cpumask *cpus);
 
 /* The aliases of a PMU, without their .scale and .unit files. */
-void pmu_aliases(const struct catalog *catalog, const char *pmu, struct directory *aliases);
+void pmu_aliases(const struct sysfs *sysfs, const char *pmu, struct directory *aliases);
 
 /* Finds an alias in any letter case, and gives sysfs's spelling. */
-bool pmu_find_alias(const struct catalog *catalog, const char *pmu, const char *name,
+bool pmu_find_alias(const struct sysfs *sysfs, const char *pmu, const char *name,
 		    char spelling[NAME_MAX + 1]);
 
 /* What an alias says that a count is worth; scale is 0 if it says nothing. */
@@ -59,7 +48,7 @@ int pmu_encode(struct catalog *catalog, const char *terms, struct encoding *enco
 	       struct alias_unit *unit);
 
 /* Sets one field: -ENOENT if the PMU lacks it, -ERANGE if the value does not fit. */
-int pmu_set_field(const struct catalog *catalog, const char *field, uint64_t value,
+int pmu_set_field(const struct sysfs *sysfs, const char *field, uint64_t value,
 		  struct encoding *encoding);
 
 /* The same, given a field's format such as "config:0-7,32-35". */

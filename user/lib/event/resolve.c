@@ -1,26 +1,29 @@
 // SPDX-License-Identifier: MIT
-/* From a name to an event: the tables first, then each component that knows more names. */
+/* The tables are asked first, then each component that knows more names. */
+#include "lib/event/resolve.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/event/cpu.h"
-#include "lib/event/model.h"
-#include "lib/event/pmu.h"
 #include "lib/base/data.h"
+#include "lib/base/suggest.h"
+#include "lib/event/components.h"
+#include "lib/event/pmu.h"
 
-static void offer_names(struct suggestion *suggestion, const struct table *table)
+static void offer_names(struct suggestion *suggestion, const struct event_table *table)
 {
 	for (uint32_t i = 0; i < table->count; i++) {
 		size_t length;
 
-		suggestion_offer(suggestion, table->rows[i].name);
+		suggestion_offer_quantity(suggestion, table->rows[i].name);
 		for_each_word(word, length, table->rows[i].aliases) {
 			char alias[SUGGESTION_MAX];
 
 			snprintf(alias, sizeof(alias), "%.*s", (int)length, word);
-			suggestion_offer(suggestion, alias);
+			suggestion_offer_quantity(suggestion, alias);
 		}
 	}
 }
@@ -35,9 +38,9 @@ static int search_table(const char *file, void *data)
 {
 	struct other_tables *search = data;
 	const size_t length = strcspn(file, ".");
-	struct table *table = calloc(1, sizeof(*table));
+	struct event_table *table = calloc(1, sizeof(*table));
 
-	if (table && !table_add_file(search->catalog, table, file, length) &&
+	if (table && !table_add_file(search->catalog->diag, table, file, length) &&
 	    table_find(table, search->name, NULL, 0))
 		snprintf(search->found, sizeof(search->found), "%.*s", (int)length, file);
 	table_free(table);
@@ -49,7 +52,7 @@ static int bad_modifier(struct catalog *catalog, const char *name)
 {
 	const char *colon = strchr(name, ':');
 	char plain[EVENT_NAME_MAX];
-	struct request unused;
+	struct event_spec unused;
 	uint64_t code;
 
 	if (!colon || colon[1] == ':')
@@ -57,15 +60,15 @@ static int bad_modifier(struct catalog *catalog, const char *name)
 	snprintf(plain, sizeof(plain), "%.*s", (int)(colon - name), name);
 	if (!table_find(catalog->table, plain, NULL, 0) && !parse_raw_code(plain, &code))
 		return 0;
-	return request_parse(catalog, plain, colon, &unused);
+	return event_spec_parse(catalog->diag, plain, colon, &unused);
 }
 
 static int unknown_event(struct catalog *catalog, const char *name)
 {
 	struct other_tables search = { .catalog = catalog, .name = name };
-	const char *model = catalog->model->public.name;
+	const char *model = catalog->model->name;
 	struct suggestion suggestion;
-	char hint[DETAIL_MAX] = "";
+	char hint[2 * DETAIL_MAX] = "";
 	const int err = bad_modifier(catalog, name);
 
 	if (err)
@@ -88,66 +91,123 @@ static int unknown_event(struct catalog *catalog, const char *name)
 }
 
 /* pfm only translates names, so selecting it alone must not cut off those that count for it. */
-static bool component_may_count(const struct catalog *catalog, enum component_id id)
+static bool component_may_count(const struct catalog *catalog, uint32_t id)
 {
-	const bool serves_pfm = id != COMPONENT_NVML && catalog->selected >> COMPONENT_PFM & 1;
+	const bool serves_pfm = id < COMPONENT_PFM && catalog->selected >> COMPONENT_PFM & 1;
 
-	return component_is_on(catalog, id) || (serves_pfm && !(catalog->disabled >> id & 1));
+	return catalog_component_is_on(catalog, id) ||
+	       (serves_pfm && !(catalog->disabled >> id & 1));
 }
 
-static int switched_off(struct catalog *catalog, struct event *event, enum component_id id)
+static int switched_off(struct catalog *catalog, struct event *event, uint32_t id)
 {
-	return event_unsupported(catalog, event, NOTE_DISABLED, "the component %s is switched off",
-				 component_get(id)->name);
+	return event_unsupported(catalog->diag, event, NOTE_DISABLED,
+				 "the component %s is switched off", catalog->components[id].name);
 }
 
-int event_add_row(struct catalog *catalog, const struct table_row *row, int32_t box,
-		  struct event *event)
+static int from_row(struct catalog *catalog, const struct event_spec *spec,
+		    const struct table_row *row, struct event *event)
 {
-	const enum component_id id = component_of_pmu(row->pmu);
-	const int err = event_describe(catalog, event, row);
+	const uint32_t id = catalog_row_component(catalog, row);
+	const int err = event_describe(catalog->diag, event, row);
 
 	if (err)
 		return err;
+	if (!strcmp(row->pmu, "formula")) {
+		if (spec->kernel || spec->option_count)
+			return diag_fail(catalog->diag, -EINVAL,
+					 "%s is worked out as %s; give modifiers to its parts",
+					 row->name, row->encoding);
+		event->formula = row->encoding;
+		return 0;
+	}
 	if (!component_may_count(catalog, id))
 		return switched_off(catalog, event, id);
-	return component_get(id)->from_row(catalog, row, box, event);
+	return catalog->components[id].from_row(catalog, spec, row, event);
 }
 
-int event_add_terms(struct catalog *catalog, const struct request *request, struct event *event)
+/*
+ * Several backends may offer one name, in one unit and scope. The event has the instances of
+ * them all; if there are none, the first backend says why.
+ */
+static int from_backends(struct catalog *catalog, const struct event_spec *spec,
+			 const struct table_row *first, struct event *event)
 {
-	const enum component_id id = component_of_pmu(request->pmu);
+	const struct table_row *const end = catalog->table->rows + catalog->table->count;
+	int err = event_describe(catalog->diag, event, first);
 
+	for (const struct table_row *row = first; !err && row < end; row++) {
+		const uint32_t id = catalog_row_component(catalog, row);
+
+		if (!strcmp(row->name, first->name) && component_may_count(catalog, id))
+			err = catalog->components[id].from_row(catalog, spec, row, event);
+	}
+	if (err)
+		return err;
+	if (!event->instance_count)
+		return from_row(catalog, spec, first, event);
+	free(event->detail);
+	event->detail = NULL;
+	event->notes = 0;
+	return 0;
+}
+
+static int from_terms(struct catalog *catalog, const struct event_spec *spec, struct event *event)
+{
+	const enum component_id id = pmu_component(spec->pmu);
+
+	for (uint32_t i = COMPONENT_FIRST_BACKEND; i < catalog->component_count; i++) {
+		if (caseless_equal(spec->pmu, catalog->components[i].name))
+			return diag_fail(catalog->diag, -EINVAL,
+					 "%s is not a PMU; its events go by name", spec->pmu);
+	}
 	if (!component_may_count(catalog, id))
 		return switched_off(catalog, event, id);
-	if (!component_get(id)->from_terms)
-		return diag_fail(catalog->diag, -EINVAL, "%s is not a PMU; its events go by name",
-				 request->pmu);
-	return component_get(id)->from_terms(catalog, request, event);
+	return catalog->components[id].from_terms(catalog, spec, event);
 }
 
-int event_add_code(struct catalog *catalog, uint32_t type, const uint64_t config[3],
-		   struct event *event)
+/* The forms that need no search: a table's name, PMU/TERMS/ and a raw code. Else -ENOENT. */
+static int from_plain_form(struct catalog *catalog, const struct event_spec *spec,
+			   struct event *event)
 {
+	const struct table_row *row = table_find(catalog->table, spec->name, NULL, 0);
+
+	if (row && row->backend)
+		return from_backends(catalog, spec, row, event);
+	if (row)
+		return from_row(catalog, spec, row, event);
+	if (spec->pmu[0])
+		return from_terms(catalog, spec, event);
+	if (!spec->raw)
+		return -ENOENT;
 	if (!component_may_count(catalog, COMPONENT_CPU))
 		return switched_off(catalog, event, COMPONENT_CPU);
-	return cpu_add_raw(catalog, type, config, event);
+	return cpu_add_code(catalog, &spec->code, event);
 }
 
-static int from_name(struct catalog *catalog, const struct request *request, struct event *event)
+static int from_pfm(struct catalog *catalog, const struct event_spec *spec, struct event *event)
 {
-	for (enum component_id id = 0; id < COMPONENT_COUNT; id++) {
-		if (component_get(id)->from_name && component_is_on(catalog, id)) {
-			const int err = component_get(id)->from_name(catalog, request, event);
+	struct event_spec plain = *spec;
+	const int result = pfm_translate(catalog, &plain, event);
 
-			/* libpfm4 knows "cycles" too, but its complaint about ":p" helps less. */
-			if (err == -EINVAL)
-				bad_modifier(catalog, request->name);
-			if (err != -ENOENT)
-				return err;
-		}
+	/* libpfm4 knows "cycles" too, but its complaint about a modifier helps less. */
+	if (result == -EINVAL)
+		bad_modifier(catalog, spec->name);
+	return result > 0 ? from_plain_form(catalog, &plain, event) : result;
+}
+
+static int find_instances(struct catalog *catalog, const struct event_spec *spec,
+			  struct event *event)
+{
+	int err = from_plain_form(catalog, spec, event);
+
+	for (uint32_t id = 0; err == -ENOENT && id < catalog->component_count; id++) {
+		if (catalog->components[id].from_name && catalog_component_is_on(catalog, id))
+			err = catalog->components[id].from_name(catalog, spec, event);
 	}
-	return unknown_event(catalog, request->name);
+	if (err == -ENOENT && catalog_component_is_on(catalog, COMPONENT_PFM))
+		err = from_pfm(catalog, spec, event);
+	return err == -ENOENT ? unknown_event(catalog, spec->name) : err;
 }
 
 static int apply_option(const struct catalog *catalog, const struct counter_option *option,
@@ -157,35 +217,35 @@ static int apply_option(const struct catalog *catalog, const struct counter_opti
 	size_t length;
 
 	/* Another machine's fields cannot be looked up. */
-	if (catalog->model->public.foreign && option->terms[0])
+	if (catalog->offline_model && option->terms[0])
 		return 0;
 	for_each_word(word, length, option->terms) {
 		char field[32];
 
 		snprintf(field, sizeof(field), "%.*s", (int)length, word);
-		err = pmu_set_field(catalog, field, option->value, encoding);
+		err = pmu_set_field(catalog->sysfs, field, option->value, encoding);
 		if (err != -ENOENT)
 			break;
 	}
 	return err;
 }
 
-static int apply_options(struct catalog *catalog, const struct request *request,
+static int apply_options(struct catalog *catalog, const struct event_spec *spec,
 			 struct event *event)
 {
 	for (uint32_t i = 0; i < event->instance_count; i++) {
-		for (uint32_t j = 0; j < request->option_count; j++) {
-			const struct counter_option *option = &request->options[j];
+		for (uint32_t j = 0; j < spec->option_count; j++) {
+			const struct counter_option *option = &spec->options[j];
 			struct encoding *encoding = &event->instances[i].encoding;
 			const int err = apply_option(catalog, option, encoding);
 
 			if (err == -ERANGE)
-				return event_unsupported(catalog, event, NOTE_NO_EVENT,
+				return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
 							 "%s=0x%" PRIx64 " is too large for %s",
 							 option->name, option->value,
 							 encoding->pmu);
 			if (err)
-				return event_unsupported(catalog, event, NOTE_NO_EVENT,
+				return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
 							 "the option %s cannot be set on %s events",
 							 option->name, encoding->pmu);
 		}
@@ -194,22 +254,22 @@ static int apply_options(struct catalog *catalog, const struct request *request,
 }
 
 /* A component may have set a mode; else hardware counts of a thread's own work are user mode. */
-static int apply_mode(struct catalog *catalog, const struct request *request, struct event *event)
+static int apply_mode(struct diag *diag, const struct event_spec *spec, struct event *event)
 {
 	const enum instance_kind kind = event->instance_count ? event->instances[0].kind :
 								INSTANCE_CORE;
-	const bool one_mode = request->user != request->kernel;
+	const bool one_mode = spec->user != spec->kernel;
 
 	if (kind != INSTANCE_CORE && kind != INSTANCE_SOFTWARE) {
 		event->mode = MODE_ALL;
 		if (one_mode)
 			return diag_fail(
-				catalog->diag, -EINVAL,
+				diag, -EINVAL,
 				"%s cannot tell user mode from the kernel: leave out ':%c'",
-				event->name, request->user ? 'u' : 'k');
+				event->name, spec->user ? 'u' : 'k');
 	} else if (one_mode) {
-		event->mode = request->user ? MODE_USER : MODE_KERNEL;
-	} else if (request->user) {
+		event->mode = spec->user ? MODE_USER : MODE_KERNEL;
+	} else if (spec->user) {
 		event->mode = MODE_USER_KERNEL;
 	} else if (event->mode == MODE_ALL && kind == INSTANCE_CORE &&
 		   event->scope == PMCTL_SCOPE_THREAD && !event->counts_when_idle) {
@@ -218,54 +278,46 @@ static int apply_mode(struct catalog *catalog, const struct request *request, st
 	return 0;
 }
 
-static int finish(struct catalog *catalog, const struct request *request, struct event *event)
+static int finish(struct catalog *catalog, const struct event_spec *spec, struct event *event)
 {
 	char name[2 * EVENT_NAME_MAX];
 
-	if (catalog->model->public.foreign && event->instance_count) {
+	if (catalog->offline_model && event->instance_count) {
 		event->notes |= NOTE(OTHER_CPU);
 		for (uint32_t i = 0; i < event->instance_count; i++)
 			event->instances[i].cpus = (struct cpumask){};
 	}
-	if (request->given_name[0])
-		return event_set_name(catalog, event, request->given_name);
-	if (!request->suffix[0])
+	if (spec->given_name[0])
+		return event_set_name(catalog->diag, event, spec->given_name);
+	if (!spec->suffix[0])
 		return 0;
-	snprintf(name, sizeof(name), "%s%s", event->name, request->suffix);
-	return event_set_name(catalog, event, name);
+	snprintf(name, sizeof(name), "%s%s", event->name, spec->suffix);
+	return event_set_name(catalog->diag, event, name);
 }
 
-static int find_instances(struct catalog *catalog, const struct request *request,
-			  const struct table_row *row, struct event *event)
+/* With a row, the event is that row's alone, whatever else has its name. */
+static int resolve(struct catalog *catalog, const struct event_spec *spec,
+		   const struct table_row *row, struct event *event)
 {
-	uint64_t config[3] = {};
-
-	if (row)
-		return event_add_row(catalog, row, request->box, event);
-	if (request->pmu[0])
-		return event_add_terms(catalog, request, event);
-	if (parse_raw_code(request->name, &config[0]))
-		return event_add_code(catalog, ANY_CORE_TYPE, config, event);
-	return from_name(catalog, request, event);
-}
-
-static int resolve(struct catalog *catalog, const struct request *request,
-		   const struct table_row *row, const char *spelling, struct event *event)
-{
-	int err = event_set_name(catalog, event, spelling);
+	char spelling[EVENT_NAME_MAX];
+	const bool in_table = row ||
+			      table_find(catalog->table, spec->name, spelling, sizeof(spelling));
+	int err = event_set_name(catalog->diag, event, in_table && !row ? spelling : spec->name);
 
 	if (!err)
-		err = event_set_unit(catalog, event, 1, "");
+		err = event_set_unit(catalog->diag, event, 1, "");
+	if (!err && row)
+		err = from_row(catalog, spec, row, event);
+	else if (!err)
+		err = find_instances(catalog, spec, event);
 	if (!err)
-		err = find_instances(catalog, request, row, event);
-	if (!err)
-		err = apply_options(catalog, request, event);
-	if (!err && (!row || request->option_count))
+		err = apply_options(catalog, spec, event);
+	if (!err && (!in_table || spec->option_count))
 		err = cpu_classify(catalog, event);
 	if (!err)
-		err = apply_mode(catalog, request, event);
+		err = apply_mode(catalog->diag, spec, event);
 	if (!err)
-		err = finish(catalog, request, event);
+		err = finish(catalog, spec, event);
 	if (err)
 		event_release(event);
 	return err;
@@ -273,26 +325,25 @@ static int resolve(struct catalog *catalog, const struct request *request,
 
 int event_of_row(struct catalog *catalog, const struct table_row *row, struct event *event)
 {
-	static const struct request plain = { .box = -1 };
+	struct event_spec spec = { .box = -1 };
 
 	*event = (struct event){};
-	return resolve(catalog, &plain, row, row->name, event);
+	snprintf(spec.name, sizeof(spec.name), "%s", row->name);
+	return resolve(catalog, &spec, row, event);
 }
 
-int event_resolve(struct catalog *catalog, const char *name, const char *label, struct event *event)
+int event_resolve(struct catalog *catalog, const char *name, const char *label,
+		  enum device_search devices, struct event *event)
 {
-	const struct table_row *row;
-	char spelling[EVENT_NAME_MAX];
-	struct request request;
-	int err = catalog_start(catalog);
+	struct event_spec spec;
+	int err = catalog_load_table(catalog);
 
 	*event = (struct event){};
-	if (!err)
-		err = table_load(catalog);
-	if (!err)
-		err = request_parse(catalog, name, label, &request);
 	if (err)
 		return err;
-	row = table_find(catalog->table, request.name, spelling, sizeof(spelling));
-	return resolve(catalog, &request, row, row ? spelling : request.name, event);
+	err = event_spec_parse(catalog->diag, name, label, &spec);
+	if (err)
+		return err;
+	spec.devices = devices;
+	return resolve(catalog, &spec, NULL, event);
 }

@@ -2,10 +2,10 @@
 /* The software component: what the kernel counts without a PMU. */
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 
-#include "lib/event/catalog.h"
+#include "lib/event/components.h"
 #include "lib/event/pmu.h"
-#include "lib/topology/topology.h"
 
 static int add_software(struct catalog *catalog, const char *terms, struct event *event)
 {
@@ -23,7 +23,7 @@ static int add_software(struct catalog *catalog, const char *terms, struct event
 	instance.cpus = topology->present;
 	if (!parse_unsigned(terms, &instance.encoding.config[0]))
 		err = pmu_encode(catalog, terms, &instance.encoding, &unit);
-	return err ? err : event_add_instance(catalog, event, &instance);
+	return err ? err : event_add_instance(catalog->diag, event, &instance);
 }
 
 static void set_mode(const struct table_row *row, struct event *event)
@@ -33,19 +33,19 @@ static void set_mode(const struct table_row *row, struct event *event)
 		event->mode = MODE_USER_KERNEL;
 }
 
-static int software_from_row(struct catalog *catalog, const struct table_row *row, int32_t box,
-			     struct event *event)
+static int software_from_row(struct catalog *catalog, const struct event_spec *spec,
+			     const struct table_row *row, struct event *event)
 {
-	(void)box;
+	(void)spec;
 	set_mode(row, event);
 	return add_software(catalog, row->encoding, event);
 }
 
-static int software_from_terms(struct catalog *catalog, const struct request *request,
+static int software_from_terms(struct catalog *catalog, const struct event_spec *spec,
 			       struct event *event)
 {
 	const struct table_row *row;
-	const int err = add_software(catalog, request->terms, event);
+	const int err = add_software(catalog, spec->terms, event);
 
 	if (err)
 		return err;
@@ -53,14 +53,16 @@ static int software_from_terms(struct catalog *catalog, const struct request *re
 	if (!row)
 		return 0;
 	set_mode(row, event);
-	return event_describe(catalog, event, row);
+	return event_describe(catalog->diag, event, row);
 }
 
-static int software_check(struct catalog *catalog, char detail[DETAIL_MAX])
+static int software_check(struct catalog *catalog, const struct component *component,
+			  char detail[DETAIL_MAX])
 {
 	struct encoding encoding;
 
-	if (pmu_start_encoding(catalog, "software", &encoding))
+	(void)component;
+	if (pmu_start_encoding(catalog->sysfs, "software", &encoding))
 		return 1;
 	snprintf(detail, DETAIL_MAX, "the kernel has no perf events");
 	return 0;

@@ -2,13 +2,17 @@
 #include "lib/event/table.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/event/catalog.h"
-#include "lib/event/model.h"
+#include "common/heap.h"
+#include "lib/base/names.h"
+#include "lib/base/tsv.h"
+#include "lib/base/words.h"
+#include "lib/topology/topology.h"
 
-enum column {
+enum table_column {
 	COLUMN_NAME,
 	COLUMN_SCOPE,
 	COLUMN_UNIT,
@@ -20,29 +24,23 @@ enum column {
 	COLUMN_COUNT
 };
 
-#define ROWS_AT_ONCE 256
+static int append_row(struct diag *diag, struct event_table *table, const struct table_row *row)
+{
+	struct table_row *rows = array_grow(table->rows, table->count, sizeof(*rows));
 
-static int add_row(struct catalog *catalog, struct table *table, const struct tsv *tsv,
+	if (!rows)
+		return diag_no_memory(diag);
+	table->rows = rows;
+	rows[table->count++] = *row;
+	return 0;
+}
+
+static int add_row(struct diag *diag, struct event_table *table, const struct tsv *tsv,
 		   char **fields, uint32_t earlier_rows)
 {
-	enum pmctl_scope scope = 0;
-
-	while (strcmp(fields[COLUMN_SCOPE], pmctl_scope_name(scope))) {
-		if (++scope == PMCTL_SCOPE_TOTAL)
-			return diag_fail(catalog->diag, -EIO, "%s:%u: unknown scope '%s'",
-					 tsv->path, tsv->line, fields[COLUMN_SCOPE]);
-	}
-	if (table->count % ROWS_AT_ONCE == 0) {
-		struct table_row *rows = reallocarray(table->rows, table->count + ROWS_AT_ONCE,
-						      sizeof(*rows));
-
-		if (!rows)
-			return diag_no_memory(catalog->diag);
-		table->rows = rows;
-	}
-	table->rows[table->count++] = (struct table_row){
+	const struct table_row row = {
 		.name = fields[COLUMN_NAME],
-		.scope = scope,
+		.scope = scope_from_name(fields[COLUMN_SCOPE]),
 		.unit = fields[COLUMN_UNIT],
 		.pmu = fields[COLUMN_PMU],
 		.encoding = fields[COLUMN_ENCODING],
@@ -51,10 +49,14 @@ static int add_row(struct catalog *catalog, struct table *table, const struct ts
 		.description = fields[COLUMN_DESCRIPTION],
 		.earlier_rows = earlier_rows,
 	};
-	return 0;
+
+	if (row.scope == PMCTL_SCOPE_TOTAL)
+		return diag_fail(diag, -EIO, "%s:%u: unknown scope '%s'", tsv->path, tsv->line,
+				 fields[COLUMN_SCOPE]);
+	return append_row(diag, table, &row);
 }
 
-int table_add_file(struct catalog *catalog, struct table *table, const char *name, size_t length)
+int table_add_file(struct diag *diag, struct event_table *table, const char *name, size_t length)
 {
 	const uint32_t earlier_rows = table->count;
 	char path[96], *fields[COLUMN_COUNT];
@@ -62,28 +64,27 @@ int table_add_file(struct catalog *catalog, struct table *table, const char *nam
 	int err;
 
 	if (table->file_count == TABLE_FILES_MAX)
-		return diag_fail(catalog->diag, -EIO,
-				 "cpus.tsv: a model may have %d tables at most",
+		return diag_fail(diag, -EIO, "cpus.tsv: a model may have %d tables at most",
 				 TABLE_FILES_MAX - 1);
 	snprintf(path, sizeof(path), "events/%.*s.tsv", (int)length, name);
-	err = tsv_open(catalog->diag, path, &tsv);
+	err = tsv_open(diag, path, &tsv);
 	if (err)
 		return err;
 	table->files[table->file_count++] = tsv.text;
-	while ((err = tsv_next(catalog->diag, &tsv, fields, COLUMN_COUNT)) > 0) {
-		err = add_row(catalog, table, &tsv, fields, earlier_rows);
+	while ((err = tsv_next(diag, &tsv, fields, COLUMN_COUNT)) > 0) {
+		err = add_row(diag, table, &tsv, fields, earlier_rows);
 		if (err)
 			break;
 	}
 	return err;
 }
 
-static int add_files(struct catalog *catalog, struct table *table, const char *names)
+static int add_files(struct diag *diag, struct event_table *table, const char *names)
 {
 	size_t length;
 
 	for_each_word(name, length, names) {
-		const int err = table_add_file(catalog, table, name, length);
+		const int err = table_add_file(diag, table, name, length);
 
 		if (err)
 			return err;
@@ -91,27 +92,56 @@ static int add_files(struct catalog *catalog, struct table *table, const char *n
 	return 0;
 }
 
-int table_load(struct catalog *catalog)
+static int add_backends(struct diag *diag, struct event_table *table)
 {
-	struct table *table;
-	int err = model_load(catalog);
+	const uint32_t earlier_rows = table->count;
+	const struct backend_ops *backend;
+	int err = 0;
 
-	if (err || catalog->table)
-		return err;
-	table = calloc(1, sizeof(*table));
-	if (!table)
-		return diag_no_memory(catalog->diag);
-	err = add_files(catalog, table, catalog->model->tables);
-	if (!err)
-		err = add_files(catalog, table, "generic");
-	if (err)
-		table_free(table);
-	else
-		catalog->table = table;
+	for (uint32_t i = 0; (backend = backend_at(i)); i++) {
+		for (const struct backend_event *event = backend->events;
+		     !err && event && event->name; event++) {
+			const struct table_row row = {
+				.name = event->name,
+				.scope = event->scope,
+				.unit = event->unit,
+				.pmu = backend->name,
+				.encoding = "",
+				.traits = "",
+				.aliases = event->aliases,
+				.description = event->description,
+				.earlier_rows = earlier_rows,
+				.backend = backend,
+				.backend_event = event,
+			};
+
+			err = append_row(diag, table, &row);
+		}
+	}
 	return err;
 }
 
-void table_free(struct table *table)
+int table_load(struct diag *diag, const char *names, struct event_table **table)
+{
+	struct event_table *made = calloc(1, sizeof(*made));
+	int err;
+
+	if (!made)
+		return diag_no_memory(diag);
+	err = add_files(diag, made, names);
+	if (!err)
+		err = add_files(diag, made, "generic");
+	if (!err)
+		err = add_backends(diag, made);
+	if (err) {
+		table_free(made);
+		return err;
+	}
+	*table = made;
+	return 0;
+}
+
+void table_free(struct event_table *table)
 {
 	if (!table)
 		return;
@@ -125,7 +155,7 @@ static char fold(char c)
 {
 	if (c == '.' || c == ':')
 		return '_';
-	return c >= 'a' && c <= 'z' ? (char)(c - 'a' + 'A') : c;
+	return lower_case(c);
 }
 
 /* The word that is this name, or NULL. */
@@ -145,8 +175,8 @@ static const char *find_spelling(const char *words, const char *name)
 	return NULL;
 }
 
-const struct table_row *table_find(const struct table *table, const char *name, char *spelling,
-				   size_t size)
+const struct table_row *table_find(const struct event_table *table, const char *name,
+				   char *spelling, size_t size)
 {
 	for (uint32_t i = 0; i < table->count; i++) {
 		const struct table_row *row = &table->rows[i];
@@ -163,7 +193,8 @@ const struct table_row *table_find(const struct table *table, const char *name, 
 	return NULL;
 }
 
-const struct table_row *table_find_code(const struct table *table, const char *pmu, uint64_t code)
+const struct table_row *table_find_code(const struct event_table *table, const char *pmu,
+					uint64_t code)
 {
 	for (uint32_t i = 0; i < table->count; i++) {
 		const struct table_row *row = &table->rows[i];
@@ -176,9 +207,30 @@ const struct table_row *table_find_code(const struct table *table, const char *p
 	return NULL;
 }
 
-bool table_row_is_hidden(const struct table *table, const struct table_row *row)
+bool table_row_is_hidden(const struct event_table *table, const struct table_row *row)
 {
-	const struct table earlier = { .count = row->earlier_rows, .rows = table->rows };
+	const struct event_table earlier = { .count = row->earlier_rows, .rows = table->rows };
 
 	return table_find(&earlier, row->name, NULL, 0);
+}
+
+int event_describe(struct diag *diag, struct event *event, const struct table_row *row)
+{
+	const char *note = word_value(row->traits, "note");
+	const char *blank = strchr(row->unit, ' ');
+
+	event->scope = row->scope;
+	event->counts_when_idle = word_value(row->traits, "idle");
+	if (note) {
+		char code[64];
+		enum note_id cause;
+
+		snprintf(code, sizeof(code), "%.*s", (int)strcspn(note, " "), note);
+		cause = note_from_code(code);
+		if (cause < NOTE_COUNT)
+			event->notes |= NOTE_BIT(cause);
+	}
+	if (blank)
+		return event_set_unit(diag, event, parse_decimal(row->unit, NULL), blank + 1);
+	return event_set_unit(diag, event, 1, row->unit);
 }

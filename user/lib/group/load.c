@@ -1,23 +1,178 @@
 // SPDX-License-Identifier: MIT
-/* From a group's name to its events on this machine. */
-#include "lib/event/catalog.h"
-#include "lib/group/group.h"
+/* From a group's name, or a list of events, to its events on this machine. */
+#include "lib/group/load.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "lib/base/data.h"
+#include "lib/event/resolve.h"
 #include "lib/group/parse.h"
-#include "lib/group/search.h"
+#include "lib/group/rewrite.h"
 #include "lib/group/text.h"
-#include "lib/group/token.h"
-#include "lib/topology/topology.h"
 
 #define DEFAULT_GROUP "DEFAULT"
+#define LIST_GROUP "CUSTOM"
+#define BLANKS " \t\r\n"
 
-static int parse_file(struct catalog *catalog, const struct group_file *file, struct group *group)
+/* Compiles a group that has come so far without an error; else frees it. */
+static int finish(struct diag *diag, struct group **group, int err)
+{
+	if (!err && group_compile(*group))
+		err = diag_no_memory(diag);
+	if (err) {
+		group_free(*group);
+		*group = NULL;
+	}
+	return err;
+}
+
+/* ---- Groups that are spelled out on the command line ---- */
+
+/* Cuts off the first item of *rest, which becomes NULL after the last. */
+static char *take_item(char **rest)
+{
+	char *item = *rest + strspn(*rest, BLANKS);
+	bool in_terms = false; /* of pmu/event=1,umask=2/ */
+	bool in_braces = false;
+	char *end;
+
+	for (end = item; *end && (*end != ',' || in_terms || in_braces); end++) {
+		in_terms ^= *end == '/';
+		in_braces = *end == '{' || (in_braces && *end != '}');
+	}
+	*rest = *end ? end + 1 : NULL;
+	while (end > item && strchr(BLANKS, end[-1]))
+		end--;
+	*end = '\0';
+	return item;
+}
+
+/* Cuts "EVENT:PMC0:EDGEDETECT" after the event. In "cycles:uk" there is no counter. */
+static const char *take_counter(char *item)
+{
+	char *colon = strchr(item, ':');
+
+	if (!colon || !colon[1 + strspn(colon + 1, "uk")])
+		return NULL;
+	*colon = '\0';
+	return colon + 1;
+}
+
+static const struct event *find_event(const struct group *group, const char *name)
+{
+	for (uint32_t i = 0; i < group->event_count; i++) {
+		if (strcmp(group->events[i].event.name, name) == 0)
+			return &group->events[i].event;
+	}
+	return NULL;
+}
+
+static int add_item(struct catalog *catalog, struct group *group, const char *name,
+		    const char *counter)
+{
+	const struct event *namesake;
+	struct group_event *entry;
+	struct event event;
+	int err;
+
+	if (group->event_count == GROUP_EVENTS_MAX)
+		return diag_fail(catalog->diag, -E2BIG, "more than %d events, which is the limit",
+				 GROUP_EVENTS_MAX);
+	err = event_resolve(catalog, name, counter, DEVICES_FOUND, &event);
+	if (err)
+		return err;
+	namesake = find_event(group, event.name);
+	/* Named twice, it is counted once. But name=TEXT can give different events one name. */
+	if (namesake && (!counter || group_find_label(group, counter) >= 0)) {
+		if (!events_count_alike(namesake, &event))
+			err = diag_fail(catalog->diag, -EINVAL,
+					"two different events are named '%s'", event.name);
+		event_release(&event);
+		return err;
+	}
+	entry = group_add_event(group,
+				counter && group_find_label(group, counter) < 0 ? counter :
+										  event.name,
+				"");
+	if (!entry) {
+		event_release(&event);
+		return diag_no_memory(catalog->diag);
+	}
+	event_release(&entry->event);
+	entry->event = event;
+	return 0;
+}
+
+/* perf's "NAME{a,b}:u". pmctl itself decides what is counted together, so the braces only list. */
+static int add_braced(struct catalog *catalog, struct group *group, char *item)
+{
+	char *rest = strchr(item, '{') + 1;
+	char *close = strchr(rest, '}');
+	int err = 0;
+
+	if (!close || (close[1] && close[1] != ':') || strchr(rest, '{'))
+		return diag_fail(catalog->diag, -EINVAL,
+				 "'%.256s' is not of the form {EVENT,EVENT}:MODIFIERS", item);
+	*close = '\0';
+	while (rest && !err) {
+		char name[2 * EVENT_NAME_MAX];
+		const char *member = take_item(&rest);
+
+		snprintf(name, sizeof(name), "%s%s", member, member[0] ? close + 1 : "");
+		err = add_item(catalog, group, name, NULL);
+	}
+	return err;
+}
+
+static int add_items(struct catalog *catalog, struct group *group, const char *list,
+		     bool with_counters)
+{
+	char *copy = strdup(list), *rest = copy;
+	int err = copy ? 0 : diag_no_memory(catalog->diag);
+
+	while (rest && !err) {
+		char *item = take_item(&rest);
+
+		if (!item[0])
+			err = diag_fail(catalog->diag, -EINVAL,
+					"an event's name is missing in '%.256s'", list);
+		else if (item[strcspn(item, "{/")] == '{')
+			err = add_braced(catalog, group, item);
+		else
+			err = add_item(catalog, group, item,
+				       with_counters ? take_counter(item) : NULL);
+	}
+	free(copy);
+	return err;
+}
+
+/* with_counters is for LIKWID's "EVENT:COUNTER[:OPTION]...,...". */
+static int load_list(struct catalog *catalog, const char *list, bool with_counters,
+		     struct group **group)
+{
+	int err;
+
+	*group = group_new(LIST_GROUP, "");
+	if (!*group)
+		return diag_no_memory(catalog->diag);
+	err = add_items(catalog, *group, list, with_counters);
+	if (!err)
+		err = group_expand_derived(catalog, *group);
+	return finish(catalog->diag, group, err);
+}
+
+int group_from_events(struct catalog *catalog, const char *list, struct group **group)
+{
+	return load_list(catalog, list, false, group);
+}
+
+/* ---- Group files ---- */
+
+static int parse_file(struct diag *diag, const struct group_file *file, struct group *group)
 {
 	size_t size = 0;
 	char *bytes;
@@ -27,15 +182,15 @@ static int parse_file(struct catalog *catalog, const struct group_file *file, st
 		const long length = data_read(file->origin + strlen(BUILT_IN), &bytes);
 
 		if (length < 0)
-			return diag_fail(catalog->diag, (int)length, "cannot read %s: %s",
-					 file->origin, strerror((int)-length));
+			return diag_fail(diag, (int)length, "cannot read %s: %s", file->origin,
+					 strerror((int)-length));
 		size = (size_t)length;
 	} else {
-		err = group_file_read(catalog, file->origin, &bytes, &size);
+		err = group_file_read(diag, file->origin, &bytes, &size);
 		if (err)
 			return err;
 	}
-	err = group_parse(catalog, group, bytes, size);
+	err = group_parse(diag, group, bytes, size);
 	free(bytes);
 	return err;
 }
@@ -57,7 +212,7 @@ static int check_smt_off(struct catalog *catalog, const struct group *group)
 }
 
 static int resolve_event(struct catalog *catalog, const struct group *group,
-			 struct group_event *entry)
+			 enum device_search devices, struct group_event *entry)
 {
 	struct event event;
 	char *detail;
@@ -69,7 +224,7 @@ static int resolve_event(struct catalog *catalog, const struct group *group,
 	/* A line of one word has no label whose options could apply. */
 	err = event_resolve(catalog, entry->event.name,
 			    strcmp(entry->label, entry->event.name) == 0 ? NULL : entry->label,
-			    &event);
+			    devices, &event);
 	if (!err) {
 		event_release(&entry->event);
 		entry->event = event;
@@ -85,128 +240,88 @@ static int resolve_event(struct catalog *catalog, const struct group *group,
 	return 0;
 }
 
-/* A mistyped event, or one whose component is switched off, must be heard of. */
-static bool is_dispensable(const struct group_event *entry)
+static int resolve_group(struct catalog *catalog, enum device_search devices, struct group *group)
 {
-	return entry->condition == EVENT_IF_PRESENT && !entry->unknown &&
-	       !entry->event.instance_count && !(entry->event.notes & NOTE(DISABLED));
-}
+	int err = catalog_load_model(catalog);
 
-/* The length of "optional(LABEL)" at a token, if that event is dispensable; else 0. */
-static size_t absent_call_length(const struct group *group, const struct labels *labels,
-				 struct token name)
-{
-	struct token token = name;
-
-	if (name.kind != TOKEN_FUNCTION || !word_is(name.start, name.length, "optional"))
-		return 0;
-	token = token_read(token.start + token.length, labels);
-	token = token_read(token.start + token.length, labels);
-	if (!is_dispensable(&group->events[token.index]))
-		return 0;
-	token = token_read(token.start + token.length, labels);
-	return (size_t)(token.start + token.length - name.start);
-}
-
-/*
- * Writes 0 for each optional() of a dispensable event. Fails if one is named in another way,
- * or if those zeros would be all that the formula has to go on.
- */
-static bool do_without_absent(const struct group *group, const struct labels *labels, char *formula)
-{
-	struct token token = token_read(formula, labels);
-	bool lost_event = false, kept_event = false;
-
-	for (; token.kind != TOKEN_END; token = token_read(token.start + token.length, labels)) {
-		const size_t length = absent_call_length(group, labels, token);
-		char *call = formula + (token.start - formula);
-
-		if (token.kind == TOKEN_EVENT) {
-			if (is_dispensable(&group->events[token.index]))
-				return false;
-			kept_event = true;
-		}
-		if (length) {
-			memmove(call + 1, call + length, strlen(call + length) + 1);
-			call[0] = '0';
-			token.length = 1;
-			lost_event = true;
-		}
-	}
-	return kept_event || !lost_event;
-}
-
-/* Leaves out the if-present events that this machine lacks, and the metrics that need them. */
-static void drop_absent(struct group *group)
-{
-	const char *names[GROUP_EVENTS_MAX];
-	const struct labels labels = { names, group->event_count };
-	uint32_t absent = 0, kept = 0;
-
-	for (uint32_t i = 0; i < group->event_count; i++) {
-		names[i] = group->events[i].label;
-		absent += is_dispensable(&group->events[i]);
-	}
-	/* With nothing left, nothing would say why. */
-	if (!absent || absent == group->event_count)
-		return;
-	for (uint32_t i = 0; i < group->metric_count; i++) {
-		struct group_metric *metric = &group->metrics[i];
-
-		if (metric->error || do_without_absent(group, &labels, metric->formula))
-			group->metrics[kept++] = *metric;
-		else
-			group_metric_release(metric);
-	}
-	group->metric_count = kept;
-	kept = 0;
-	for (uint32_t i = 0; i < group->event_count; i++) {
-		if (is_dispensable(&group->events[i]))
-			group_event_release(&group->events[i]);
-		else
-			group->events[kept++] = group->events[i];
-	}
-	group->event_count = kept;
-}
-
-static int resolve_group(struct catalog *catalog, struct group *group)
-{
-	const struct cpu_model *model;
-	int err = catalog_model(catalog, &model);
-
-	if (!err && group->needs_smt_off && !model->foreign)
+	if (!err && group->needs_smt_off && !catalog->offline_model)
 		err = check_smt_off(catalog, group);
 	for (uint32_t i = 0; !err && i < group->event_count; i++)
-		err = resolve_event(catalog, group, &group->events[i]);
-	if (!err && !model->foreign)
-		drop_absent(group);
+		err = resolve_event(catalog, group, devices, &group->events[i]);
+	if (!err)
+		err = group_expand_derived(catalog, group);
+	if (!err && !catalog->offline_model && group_drop_absent(group))
+		err = diag_no_memory(catalog->diag);
 	return err;
 }
 
-int group_file_load(struct catalog *catalog, const struct group_file *file, struct group **group)
+static int load_file(struct catalog *catalog, const struct group_file *file,
+		     enum device_search devices, struct group **group)
 {
 	int err;
 
 	*group = group_new(file->name, file->origin);
 	if (!*group)
 		return diag_no_memory(catalog->diag);
-	err = parse_file(catalog, file, *group);
+	err = parse_file(catalog->diag, file, *group);
 	if (!err)
-		err = resolve_group(catalog, *group);
-	if (err) {
-		group_free(*group);
-		*group = NULL;
+		err = resolve_group(catalog, devices, *group);
+	return finish(catalog->diag, group, err);
+}
+
+/* An event whose component is switched off may well be there. */
+static bool lacks_every_event(const struct group *group)
+{
+	for (uint32_t i = 0; i < group->event_count; i++) {
+		const struct event *event = &group->events[i].event;
+
+		if (event->instance_count || event->notes & NOTE(DISABLED))
+			return false;
 	}
-	return err;
+	return true;
+}
+
+static bool counts_anything(const struct group *group)
+{
+	for (uint32_t i = 0; i < group->event_count; i++) {
+		if (group->events[i].event.instance_count)
+			return true;
+	}
+	return false;
+}
+
+int group_file_load(struct catalog *catalog, const struct group_file *file,
+		    enum device_search devices, struct group **group)
+{
+	const struct group_file sensors = {
+		.name = file->name,
+		.origin = (char *)BUILT_IN "groups/generic/ENERGY_NODE.txt",
+		.built_in = true,
+	};
+	const int err = load_file(catalog, file, devices, group);
+	struct group *other;
+
+	if (err || !file->built_in || strcmp(file->name, "ENERGY") || !lacks_every_event(*group))
+		return err;
+	/* Where the CPU has no energy counter, the node's sensors stand in. */
+	if (load_file(catalog, &sensors, devices, &other))
+		return 0;
+	if (!counts_anything(other)) {
+		group_free(other);
+		return 0;
+	}
+	group_free(*group);
+	*group = other;
+	return 0;
 }
 
 static int load_path(struct catalog *catalog, const char *path, struct group **group)
 {
 	struct group_files found;
-	int err = group_files_at(catalog, path, &found);
+	int err = group_files_at(catalog->diag, path, &found);
 
 	if (!err)
-		err = group_file_load(catalog, &found.files[0], group);
+		err = group_file_load(catalog, &found.files[0], DEVICES_FOUND, group);
 	group_files_release(&found);
 	return err;
 }
@@ -217,28 +332,63 @@ static int load_named(struct catalog *catalog, const struct group_files *found, 
 	const struct group_file *file = group_files_find(found, name);
 
 	if (file)
-		return group_file_load(catalog, file, group);
+		return group_file_load(catalog, file, DEVICES_FOUND, group);
 	if (strchr(name, ':'))
-		return group_from_event_set(catalog, name, group);
+		return load_list(catalog, name, true, group);
 	if (access(name, F_OK) == 0)
 		return load_path(catalog, name, group);
 	return group_files_fail_unknown(catalog, found, name);
 }
 
+static int load_one(struct catalog *catalog, const struct group_files *found, const char *name,
+		    struct group **group)
+{
+	/* The slashes of "cpu/event=1/:PMC0" make no path. */
+	if (strstr(name, "/:") && access(name, F_OK) != 0)
+		return load_list(catalog, name, true, group);
+	if (group_name_is_path(name))
+		return load_path(catalog, name, group);
+	return load_named(catalog, found, name, group);
+}
+
+static int load_sum(struct catalog *catalog, const struct group_files *found, const char *names,
+		    struct group **group)
+{
+	char *copy = strdup(names), *rest = copy;
+	int err = 0;
+
+	*group = group_new("", "");
+	if (!copy || !*group)
+		err = diag_no_memory(catalog->diag);
+	while (rest && !err) {
+		struct group *part = NULL;
+
+		err = load_one(catalog, found, strsep(&rest, "+"), &part);
+		if (!err)
+			err = group_absorb(catalog->diag, *group, part);
+		group_free(part);
+	}
+	free(copy);
+	return finish(catalog->diag, group, err);
+}
+
+bool group_name_is_sum(const struct group_files *found, const char *name)
+{
+	return strchr(name, '+') && !group_files_find(found, name) && access(name, F_OK) != 0;
+}
+
 int group_load(struct catalog *catalog, const char *name, struct group **group)
 {
 	struct group_files found;
-	int err;
+	int err = group_files_search(catalog, &found);
 
 	*group = NULL;
-	/* The slashes of "cpu/event=1/:PMC0" make no path. */
-	if (name && strstr(name, "/:") && access(name, F_OK) != 0)
-		return group_from_event_set(catalog, name, group);
-	if (name && group_name_is_path(name))
-		return load_path(catalog, name, group);
-	err = group_files_search(catalog, &found);
-	if (!err)
-		err = load_named(catalog, &found, name ? name : DEFAULT_GROUP, group);
+	if (!name)
+		name = DEFAULT_GROUP;
+	if (!err && group_name_is_sum(&found, name))
+		err = load_sum(catalog, &found, name, group);
+	else if (!err)
+		err = load_one(catalog, &found, name, group);
 	group_files_release(&found);
 	return err;
 }

@@ -11,13 +11,13 @@
 
 #define OPERATORS "+-*/^"
 
-struct word {
+struct line_word {
 	const char *start;
 	const char *end;
 };
 
 /* What a word would be as a piece of a formula. */
-struct piece {
+struct formula_piece {
 	bool valid; /* it holds nothing that a formula could not */
 	bool has_event; /* spelled exactly as its label */
 	bool has_value;
@@ -25,9 +25,9 @@ struct piece {
 };
 
 /* Empty, at floor, if there is none. */
-static struct word word_before(const char *floor, const char *position)
+static struct line_word word_before(const char *floor, const char *position)
 {
-	struct word word = { position, position };
+	struct line_word word = { position, position };
 
 	while (word.end > floor && word.end[-1] == ' ')
 		word.end--;
@@ -37,9 +37,9 @@ static struct word word_before(const char *floor, const char *position)
 	return word;
 }
 
-static struct piece read_piece(struct word word, const struct labels *labels)
+static struct formula_piece read_piece(struct line_word word, const struct labels *labels)
 {
-	struct piece piece = { .valid = true };
+	struct formula_piece piece = { .valid = true };
 	struct token token;
 
 	for (const char *next = word.start; next < word.end; next = token.start + token.length) {
@@ -57,13 +57,13 @@ static struct piece read_piece(struct word word, const struct labels *labels)
 	return piece;
 }
 
-static bool ends_in(struct word word, const char *characters)
+static bool ends_in(struct line_word word, const char *characters)
 {
 	return word.end > word.start && strchr(characters, word.end[-1]);
 }
 
 /* Word processors put these in place of operators. */
-static bool is_typeset_operator(struct word word)
+static bool is_typeset_operator(struct line_word word)
 {
 	static const char *const signs[] = { "×", "÷", "·", "–", "—" };
 
@@ -75,10 +75,10 @@ static bool is_typeset_operator(struct word word)
 }
 
 /* "Bandwidth avg (A/time)" has avg in its name: nobody takes the average of one value. */
-static bool ends_in_call(const char *floor, struct word word, const char *arguments)
+static bool ends_in_call(const char *floor, struct line_word word, const char *arguments)
 {
 	const char *name = word.end;
-	const struct function *function;
+	const struct formula_function *function;
 
 	while (name > word.start && is_name_character(name[-1]))
 		name--;
@@ -90,10 +90,10 @@ static bool ends_in_call(const char *floor, struct word word, const char *argume
 }
 
 /* Names often end in '%', so it is an operator only after an event. */
-static bool ends_in_remainder(const char *floor, struct word word, const struct labels *labels)
+static bool ends_in_remainder(const char *floor, struct line_word word, const struct labels *labels)
 {
-	struct word operand;
-	struct piece piece;
+	struct line_word operand;
+	struct formula_piece piece;
 
 	if (!ends_in(word, "%"))
 		return false;
@@ -102,14 +102,14 @@ static bool ends_in_remainder(const char *floor, struct word word, const struct 
 	return piece.valid && (piece.has_event || (piece.has_value && ends_in(operand, ")")));
 }
 
-static bool is_tied(const char *floor, struct word left, const char *formula,
+static bool is_tied(const char *floor, struct line_word left, const char *formula,
 		    const struct labels *labels)
 {
 	if (ends_in(left, OPERATORS) || is_typeset_operator(left) ||
-	    is_typeset_operator((struct word){ formula, strchrnul(formula, ' ') }))
+	    is_typeset_operator((struct line_word){ formula, strchrnul(formula, ' ') }))
 		return true;
 	if ((formula[0] == '+' || formula[0] == '-') && formula[1] != ' ') {
-		const struct piece piece = read_piece(left, labels);
+		const struct formula_piece piece = read_piece(left, labels);
 
 		return piece.valid && (piece.has_value || ends_in(left, ")"));
 	}
@@ -121,7 +121,7 @@ static bool is_tied(const char *floor, struct word left, const char *formula,
 }
 
 /* Closing parentheses less opening ones. */
-static int excess_of(struct word word)
+static int excess_of(struct line_word word)
 {
 	int excess = 0;
 
@@ -132,11 +132,11 @@ static int excess_of(struct word word)
 
 static const char *grow_left(const char *floor, const char *end, const struct labels *labels)
 {
-	struct word word = word_before(floor, end);
+	struct line_word word = word_before(floor, end);
 	const char *start = word.start;
 	int excess = excess_of(word);
 	/* A ')' that nothing opens must not swallow the name. */
-	const bool balances = excess_of((struct word){ floor, end }) <= 0;
+	const bool balances = excess_of((struct line_word){ floor, end }) <= 0;
 
 	for (;;) {
 		word = word_before(floor, start);
@@ -149,7 +149,7 @@ static const char *grow_left(const char *floor, const char *end, const struct la
 }
 
 /* As in "Ratio of PMC0 to PMC1 PMC0/PMC1". */
-static bool formula_repeats(const char *formula, struct word word)
+static bool formula_repeats(const char *formula, struct line_word word)
 {
 	while (word.start < word.end && !is_name_character(word.start[0]))
 		word.start++;
@@ -164,9 +164,9 @@ static const char *claim_operands(const char *floor, bool after_unit, const char
 {
 	const char *start = formula;
 
-	for (struct word word = word_before(floor, formula); word.start > floor;
+	for (struct line_word word = word_before(floor, formula); word.start > floor;
 	     word = word_before(floor, word.start)) {
-		const struct piece piece = read_piece(word, labels);
+		const struct formula_piece piece = read_piece(word, labels);
 
 		if (piece.valid && after_unit && (piece.has_value || piece.has_operator))
 			start = word.start;
@@ -186,10 +186,22 @@ const char *metric_line_formula(const char *line, const struct labels *labels)
 	return claim_operands(floor, bracket, start, labels);
 }
 
+bool metric_line_is_ambiguous(const char *line, const char *formula, const struct labels *labels)
+{
+	const struct line_word first = { formula, strchrnul(formula, ' ') };
+	const struct formula_piece piece = read_piece(first, labels);
+	const char *second = first.end + strspn(first.end, " ");
+
+	if (word_before(line, formula).end[-1] == ']' || excess_of(first))
+		return false;
+	return piece.has_value && !piece.has_event && !piece.has_operator &&
+	       (second[0] == '+' || second[0] == '-') && second[1] && second[1] != ' ';
+}
+
 void metric_line_drop_comment(char *line, const struct labels *labels)
 {
 	for (char *mark = line + 1; line[0] && mark[0]; mark++) {
-		struct word before;
+		struct line_word before;
 		bool stands_alone;
 
 		if (mark[0] != '#' && strncmp(mark - 1, " //", 3) != 0)

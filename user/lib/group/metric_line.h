@@ -14,6 +14,12 @@ void metric_line_drop_comment(char *line, const struct labels *labels);
  */
 const char *metric_line_formula(const char *line, const struct labels *labels);
 
+/*
+ * Whether the first word of the formula, which follows a name, may as well end that name.
+ * "Top 10 -A/B" is Top = 10 - A/B here, and Top 10 = -A/B for LIKWID.
+ */
+bool metric_line_is_ambiguous(const char *line, const char *formula, const struct labels *labels);
+
 /* Takes the last [unit] out of a name, in place, and squeezes blanks. The caller frees it. */
 char *metric_name_take_unit(char *name);
 

@@ -1,21 +1,20 @@
 // SPDX-License-Identifier: MIT
-#include "lib/event/catalog.h"
 #include "lib/group/search.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
+#include "common/heap.h"
 #include "lib/base/data.h"
-#include "lib/group/token.h"
 #include "lib/base/suggest.h"
 
 #define SUFFIX ".txt"
 
-struct search {
+struct group_search {
 	const struct cpu_model *model;
 	struct group_files *found;
 	char directory[PATH_MAX];
@@ -41,7 +40,7 @@ static struct group_file *add_file(struct group_files *found, const char *origin
 {
 	const char *slash = strrchr(origin, '/');
 	const char *name = slash ? slash + 1 : origin;
-	struct group_file *file = reallocarray(found->files, found->count + 1, sizeof(*file));
+	struct group_file *file = array_grow(found->files, found->count, sizeof(*file));
 
 	if (!file)
 		return NULL;
@@ -56,7 +55,7 @@ static struct group_file *add_file(struct group_files *found, const char *origin
 
 static int add_directory_entry(const char *name, void *data)
 {
-	struct search *search = data;
+	struct group_search *search = data;
 	char origin[sizeof(BUILT_IN) + PATH_MAX + NAME_MAX + 1];
 	struct group_file *file;
 
@@ -73,7 +72,7 @@ static int add_directory_entry(const char *name, void *data)
 }
 
 /* A directory that is missing or closed to this user holds no groups. */
-static int search_directory(struct search *search)
+static int search_directory(struct group_search *search)
 {
 	DIR *directory = opendir(search->directory);
 	int err = 0;
@@ -88,7 +87,8 @@ static int search_directory(struct search *search)
 }
 
 /* The tree at base and suffix: its directories for this CPU, then its top. */
-static int search_tree(struct search *search, const char *base, size_t length, const char *suffix)
+static int search_tree(struct group_search *search, const char *base, size_t length,
+		       const char *suffix)
 {
 	const char *const below[] = { search->model->name, search->model->likwid_name, "" };
 	int err = 0;
@@ -96,7 +96,7 @@ static int search_tree(struct search *search, const char *base, size_t length, c
 	while (length > 1 && base[length - 1] == '/')
 		length--;
 	for (size_t i = 0; length && !err && i < ARRAY_SIZE(below); i++) {
-		if (below[i] && length < PATH_MAX &&
+		if ((below[i][0] || i == ARRAY_SIZE(below) - 1) && length < PATH_MAX &&
 		    snprintf(search->directory, PATH_MAX, "%.*s%s%s%s", (int)length, base, suffix,
 			     below[i][0] ? "/" : "", below[i]) < PATH_MAX)
 			err = search_directory(search);
@@ -104,7 +104,7 @@ static int search_tree(struct search *search, const char *base, size_t length, c
 	return err;
 }
 
-static int search_user_trees(struct search *search)
+static int search_user_trees(struct group_search *search)
 {
 	static const struct {
 		const char *variable;
@@ -131,24 +131,30 @@ static int search_user_trees(struct search *search)
 	return err;
 }
 
-static int search_built_in(struct search *search)
+static int search_built_in(struct group_search *search)
 {
-	int err = 0;
+	char names[DETAIL_MAX];
+	size_t length;
 
 	search->built_in = true;
-	for (const char *const *name = search->model->group_directories; !err && *name; name++) {
+	snprintf(names, sizeof(names), "%s generic", search->model->groups);
+	for_each_word(name, length, names) {
+		int err;
+
 		search->rank++;
-		snprintf(search->directory, sizeof(search->directory), "groups/%s", *name);
+		snprintf(search->directory, PATH_MAX, "groups/%.*s", (int)length, name);
 		err = data_list(search->directory, add_directory_entry, search);
+		if (err)
+			return err;
 	}
-	return err;
+	return 0;
 }
 
 static int compare_files(const void *a, const void *b)
 {
 	const struct group_file *left = a;
 	const struct group_file *right = b;
-	const int order = strcasecmp(left->name, right->name);
+	const int order = caseless_compare(left->name, right->name);
 
 	if (order)
 		return order;
@@ -167,7 +173,7 @@ static void drop_shadowed(struct group_files *found)
 		const struct group_file *last = &found->files[kept - 1];
 		struct group_file *file = &found->files[i];
 
-		if (strcasecmp(last->name, file->name) != 0 || last->rank == file->rank) {
+		if (!caseless_equal(last->name, file->name) || last->rank == file->rank) {
 			found->files[kept++] = *file;
 		} else {
 			free(file->name);
@@ -179,12 +185,13 @@ static void drop_shadowed(struct group_files *found)
 
 int group_files_search(struct catalog *catalog, struct group_files *found)
 {
-	struct search search = { .found = found };
-	int err = catalog_model(catalog, &search.model);
+	struct group_search search = { .found = found };
+	int err = catalog_load_model(catalog);
 
 	*found = (struct group_files){ 0 };
 	if (err)
 		return err;
+	search.model = catalog->model;
 	err = search_user_trees(&search);
 	if (!err)
 		err = search_built_in(&search);
@@ -195,10 +202,10 @@ int group_files_search(struct catalog *catalog, struct group_files *found)
 	return 0;
 }
 
-int group_files_at(struct catalog *catalog, const char *path, struct group_files *found)
+int group_files_at(struct diag *diag, const char *path, struct group_files *found)
 {
 	*found = (struct group_files){ 0 };
-	return add_file(found, path) ? 0 : diag_no_memory(catalog->diag);
+	return add_file(found, path) ? 0 : diag_no_memory(diag);
 }
 
 void group_files_release(struct group_files *found)
@@ -228,28 +235,28 @@ const struct group_file *group_files_find(const struct group_files *found, const
 int group_files_fail_unknown(struct catalog *catalog, const struct group_files *found,
 			     const char *name)
 {
-	const struct cpu_model *model;
 	struct suggestion suggestion;
 	char hint[SUGGESTION_MAX + 32] = "";
 	char names[640] = " none";
 	size_t length = 0;
-	const int err = catalog_model(catalog, &model);
+	const int err = catalog_load_model(catalog);
 
 	if (err)
 		return err;
 	suggestion_start(&suggestion, name, strlen(name));
 	for (uint32_t i = 0; i < found->count; i++) {
-		suggestion_offer(&suggestion, found->files[i].name);
+		suggestion_offer_quantity(&suggestion, found->files[i].name);
 		if (length < sizeof(names))
 			length += (size_t)snprintf(names + length, sizeof(names) - length, " %s",
 						   found->files[i].name);
 	}
 	if (strchr(name, ','))
-		snprintf(hint, sizeof(hint), "; give each group by itself.");
+		snprintf(hint, sizeof(hint), "; give each group by itself, or join them as A+B.");
 	else if (suggestion.best[0])
 		snprintf(hint, sizeof(hint), "; did you mean %s?", suggestion.best);
 	return diag_fail(catalog->diag, -ENOENT,
-			 "unknown group '%.128s'%s Groups for this CPU (%s):%s%s", name,
-			 hint[0] ? hint : ".", model->name, names,
+			 "unknown group '%.128s'%s Groups for this CPU (%s):%s%s. "
+			 "PMCTL_GROUP_PATH names directories with more, such as LIKWID's",
+			 name, hint[0] ? hint : ".", catalog->model->name, names,
 			 length < sizeof(names) ? "" : "...");
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
-/* Where group files are, and loading one of them. */
+/* Where group files are. */
 #ifndef PMCTL_LIB_GROUP_SEARCH_H
 #define PMCTL_LIB_GROUP_SEARCH_H
 
-#include "lib/group/group.h"
+#include "lib/event/catalog.h"
 
 #define BUILT_IN "built-in:"
 
@@ -26,7 +26,7 @@ struct group_files {
 int group_files_search(struct catalog *catalog, struct group_files *found);
 
 /* The one file at a path. Release the result after a failure too. */
-int group_files_at(struct catalog *catalog, const char *path, struct group_files *found);
+int group_files_at(struct diag *diag, const char *path, struct group_files *found);
 
 void group_files_release(struct group_files *found);
 
@@ -39,11 +39,5 @@ const struct group_file *group_files_find(const struct group_files *found, const
 /* Fails with -ENOENT, suggesting a name and listing the others. */
 int group_files_fail_unknown(struct catalog *catalog, const struct group_files *found,
 			     const char *name);
-
-/* Reads, parses and resolves. */
-int group_file_load(struct catalog *catalog, const struct group_file *file, struct group **group);
-
-/* LIKWID's "EVENT:COUNTER[:OPTION]...,..." in place of a group's name. */
-int group_from_event_set(struct catalog *catalog, const char *list, struct group **group);
 
 #endif

@@ -1,67 +1,55 @@
 // SPDX-License-Identifier: MIT
-/* iconv() would load modules, which a static build cannot; and three encodings are few. */
-#include "lib/event/catalog.h"
 #include "lib/group/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #define REPLACEMENT 0xfffd
 #define DOS_END_OF_FILE 0x1a
 
-enum text_encoding {
-	UTF8_OR_LATIN1,
-	UTF16_LITTLE,
-	UTF16_BIG
-};
-
-struct decoder {
-	const uint8_t *next;
-	const uint8_t *end;
-	enum text_encoding encoding;
-};
-
-static int read_regular(struct catalog *catalog, const char *path, int fd, char *bytes,
-			size_t *size)
+static int read_regular(struct diag *diag, const char *path, int fd, char *bytes, size_t *size)
 {
 	struct stat status;
 	ssize_t length;
 
 	if (fstat(fd, &status))
-		return diag_fail(catalog->diag, -errno, "%s: %s", path, strerror(errno));
+		return diag_fail(diag, -errno, "%s: %s", path, strerror(errno));
 	if (S_ISDIR(status.st_mode))
-		return diag_fail(catalog->diag, -EISDIR,
-				 "%s: is a directory; name a group file in it", path);
+		return diag_fail(diag, -EISDIR, "%s: is a directory; name a group file in it",
+				 path);
 	if (!S_ISREG(status.st_mode))
-		return diag_fail(catalog->diag, -EINVAL,
+		return diag_fail(diag, -EINVAL,
 				 "%s: is a pipe or a device; a group must be a regular file", path);
 	*size = 0;
 	do {
 		length = read(fd, bytes + *size, GROUP_FILE_BYTES_MAX + 1 - *size);
 		if (length < 0 && errno != EINTR)
-			return diag_fail(catalog->diag, -errno, "%s: %s", path, strerror(errno));
+			return diag_fail(diag, -errno, "%s: %s", path, strerror(errno));
 		if (length > 0)
 			*size += (size_t)length;
 	} while (length && *size <= GROUP_FILE_BYTES_MAX);
 	return 0;
 }
 
-int group_file_read(struct catalog *catalog, const char *path, char **bytes, size_t *size)
+int group_file_read(struct diag *diag, const char *path, char **bytes, size_t *size)
 {
 	const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	int err;
 
 	*bytes = NULL;
 	if (fd < 0)
-		return diag_fail(catalog->diag, -errno, "cannot open the group file %s: %s", path,
+		return diag_fail(diag, -errno, "cannot open the group file %s: %s", path,
 				 strerror(errno));
 	*bytes = malloc(GROUP_FILE_BYTES_MAX + 1);
-	err = *bytes ? read_regular(catalog, path, fd, *bytes, size) :
-		       diag_no_memory(catalog->diag);
+	err = *bytes ? read_regular(diag, path, fd, *bytes, size) : diag_no_memory(diag);
 	close(fd);
 	if (err) {
 		free(*bytes);
@@ -70,89 +58,92 @@ int group_file_read(struct catalog *catalog, const char *path, char **bytes, siz
 	return err;
 }
 
-/* Without a byte order mark, the zero half of the first letter tells. */
-static enum text_encoding guess_encoding(const uint8_t *bytes, size_t size)
+/*
+ * Without a byte order mark, the zero half of the first letter tells UTF-16. That is read as
+ * UCS-2, because libc has this built in, and a static build cannot load iconv's modules.
+ */
+static const char *charset_of(const uint8_t *bytes, size_t size)
 {
 	if (size < 2)
-		return UTF8_OR_LATIN1;
+		return "UTF-8";
 	if ((bytes[0] == 0xff && bytes[1] == 0xfe) || (bytes[0] && !bytes[1]))
-		return UTF16_LITTLE;
+		return "UCS-2LE";
 	if ((bytes[0] == 0xfe && bytes[1] == 0xff) || (!bytes[0] && bytes[1]))
-		return UTF16_BIG;
-	return UTF8_OR_LATIN1;
+		return "UCS-2BE";
+	return "UTF-8";
 }
 
-static bool is_surrogate(uint32_t character)
+/*
+ * What iconv() refuses: in UTF-8 a byte of Latin-1, and in UCS-2 a surrogate pair or half a
+ * character. Returns its length in bytes.
+ */
+static size_t take_refused(const char *charset, const uint8_t *in, size_t left, wchar_t *character)
 {
-	return character >= 0xd800 && character < 0xe000;
+	const bool big = !strcmp(charset, "UCS-2BE");
+	wchar_t first, second;
+
+	*character = in[0];
+	if (!strcmp(charset, "UTF-8") || (left == 1 && in[0] == '\n'))
+		return 1;
+	*character = REPLACEMENT;
+	if (left < 4)
+		return left < 2 ? 1 : 2;
+	first = in[!big] << 8 | in[big];
+	second = in[2 + !big] << 8 | in[2 + big];
+	if (first >> 10 != 0xd800 >> 10 || second >> 10 != 0xdc00 >> 10)
+		return 2;
+	*character = 0x10000 + ((first & 0x3ff) << 10) + (second & 0x3ff);
+	return 4;
 }
 
-static uint32_t next_utf16_unit(struct decoder *decoder)
+/* wide has room for one character a byte. Returns their number, or a negative errno. */
+static ssize_t widen(const char *bytes, size_t size, wchar_t *wide)
 {
-	const uint8_t *unit = decoder->next;
+	const char *charset = charset_of((const uint8_t *)bytes, size);
+	iconv_t converter = iconv_open("WCHAR_T", charset);
+	char *in = (char *)bytes, *out = (char *)wide;
+	size_t room = size * sizeof(*wide);
 
-	if (decoder->end - unit < 2) {
-		decoder->next = decoder->end;
-		return unit < decoder->end && unit[0] == '\n' ? '\n' : REPLACEMENT;
+	if ((intptr_t)converter == -1)
+		return -errno;
+	while (iconv(converter, &in, &size, &out, &room) == (size_t)-1 && errno != E2BIG) {
+		const size_t length = take_refused(charset, (uint8_t *)in, size, (wchar_t *)out);
+
+		in += length;
+		size -= length;
+		out += sizeof(*wide);
+		room -= sizeof(*wide);
 	}
-	decoder->next += 2;
-	return decoder->encoding == UTF16_BIG ? unit[0] * 256U + unit[1] : unit[1] * 256U + unit[0];
+	iconv_close(converter);
+	return (wchar_t *)out - wide;
 }
 
-static uint32_t next_utf16(struct decoder *decoder)
+static int narrow(wchar_t *wide, size_t count, char **text)
 {
-	const uint32_t first = next_utf16_unit(decoder);
-	struct decoder ahead = *decoder;
-	uint32_t second;
+	iconv_t converter = iconv_open("UTF-8", "WCHAR_T");
+	size_t size = count * sizeof(*wide), room = size;
+	char *in = (char *)wide, *out;
+	int err = -ENOMEM;
 
-	if (!is_surrogate(first))
-		return first;
-	second = next_utf16_unit(&ahead);
-	if (first >= 0xdc00 || second < 0xdc00 || !is_surrogate(second))
-		return REPLACEMENT;
-	*decoder = ahead;
-	return 0x10000 + ((first - 0xd800) << 10) + (second - 0xdc00);
-}
-
-/* A byte that starts no valid sequence stands for itself, as in Latin-1. */
-static uint32_t next_utf8(struct decoder *decoder)
-{
-	static const uint32_t smallest[] = { 0, 0x80, 0x800, 0x10000 };
-	const uint32_t first = *decoder->next++;
-	const int more = (first >= 0xc0) + (first >= 0xe0) + (first >= 0xf0);
-	uint32_t character = first & (0x3fU >> more);
-
-	if (!more || first >= 0xf8 || decoder->end - decoder->next < more)
-		return first;
-	for (int i = 0; i < more; i++) {
-		if ((decoder->next[i] & 0xc0) != 0x80)
-			return first;
-		character = character << 6 | (decoder->next[i] & 0x3fU);
+	if ((intptr_t)converter == -1)
+		return -errno;
+	*text = calloc(room + sizeof("\n"), 1);
+	out = *text;
+	if (out) {
+		err = iconv(converter, &in, &size, &out, &room) == (size_t)-1 ? -errno : 0;
+		*out = '\n';
 	}
-	if (character < smallest[more] || character > 0x10ffff || is_surrogate(character))
-		return first;
-	decoder->next += more;
-	return character;
+	iconv_close(converter);
+	return err;
 }
 
-static char *put_utf8(char *out, uint32_t character)
-{
-	static const uint8_t lead[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	*out++ = (char)(lead[more] | character >> 6 * more);
-	while (more--)
-		*out++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-	return out;
-}
-
-static bool is_invisible(uint32_t character)
+static bool is_invisible(wchar_t character)
 {
 	return character == 0xfeff || character == 0xad || character == 0x2060 ||
 	       character == 0x200b || character == 0x200e || character == 0x200f;
 }
 
-static uint32_t plain_form(uint32_t character)
+static wchar_t plain_form(wchar_t character)
 {
 	if (character == '\t' || character == '\v' || character == '\f' || character == 0xa0 ||
 	    (character >= 0x2000 && character <= 0x200a) || character == 0x202f ||
@@ -162,61 +153,68 @@ static uint32_t plain_form(uint32_t character)
 		return '\n';
 	if (character == 0x2212)
 		return '-';
+	if (character > 0x10ffff)
+		return REPLACEMENT;
 	/* Windows has punctuation here, and terminals have control codes. */
 	return character >= 0x80 && character < 0xa0 ? REPLACEMENT : character;
 }
 
-static int decode(struct catalog *catalog, const char *origin, struct decoder *decoder, char *out)
+/* Makes blanks and line ends plain, in place. Returns the new count, or fails with -EINVAL. */
+static ssize_t make_plain(struct diag *diag, const char *origin, wchar_t *wide, ssize_t count)
 {
-	uint32_t line = 1, column = 1, previous = 0;
+	uint32_t line = 1, column = 1;
+	wchar_t previous = 0;
+	ssize_t kept = 0;
 
-	while (decoder->next < decoder->end) {
-		const uint32_t raw = decoder->encoding == UTF8_OR_LATIN1 ? next_utf8(decoder) :
-									   next_utf16(decoder);
-		const uint32_t character = plain_form(raw);
+	for (ssize_t i = 0; i < count; i++) {
+		const wchar_t raw = wide[i], character = plain_form(raw);
 		const bool ends_crlf = previous == '\r' && raw == '\n';
 
 		previous = raw;
-		if (ends_crlf || is_invisible(raw) ||
-		    (raw == DOS_END_OF_FILE && decoder->next == decoder->end))
+		if (ends_crlf || is_invisible(raw) || (raw == DOS_END_OF_FILE && i == count - 1))
 			continue;
 		if ((character < ' ' && character != '\n') || character == 0x7f)
 			return diag_fail(
-				catalog->diag, -EINVAL,
+				diag, -EINVAL,
 				"%s:%u:%u: control character 0x%02x; a group must be a plain text file",
-				origin, line, column, character);
-		out = put_utf8(out, character);
+				origin, line, column, (unsigned int)character);
+		wide[kept++] = character;
 		line += character == '\n';
 		column = character == '\n' ? 1 : column + 1;
 	}
-	out[0] = '\n';
-	out[1] = '\0';
-	return 0;
+	return kept;
 }
 
-int group_text_decode(struct catalog *catalog, const char *origin, const char *bytes, size_t size,
+int group_text_decode(struct diag *diag, const char *origin, const char *bytes, size_t size,
 		      char **text)
 {
-	struct decoder decoder = {
-		.next = (const uint8_t *)bytes,
-		.end = (const uint8_t *)bytes + size,
-		.encoding = guess_encoding((const uint8_t *)bytes, size),
-	};
+	wchar_t *wide;
+	ssize_t count;
 	int err;
 
 	*text = NULL;
 	if (size > GROUP_FILE_BYTES_MAX)
-		return diag_fail(catalog->diag, -EFBIG,
-				 "%s: larger than %d bytes, the limit for a group", origin,
-				 GROUP_FILE_BYTES_MAX);
-	/* At worst, each byte becomes a replacement character. */
-	*text = malloc(3 * size + 2);
-	if (!*text)
-		return diag_no_memory(catalog->diag);
-	err = decode(catalog, origin, &decoder, *text);
-	if (err) {
-		free(*text);
-		*text = NULL;
-	}
+		return diag_fail(diag, -EFBIG, "%s: larger than %d bytes, the limit for a group",
+				 origin, GROUP_FILE_BYTES_MAX);
+	wide = calloc(size + 1, sizeof(*wide));
+	if (!wide)
+		return diag_no_memory(diag);
+	count = widen(bytes, size, wide);
+	err = (int)count;
+	if (count < 0)
+		goto cannot_convert;
+	count = make_plain(diag, origin, wide, count);
+	err = (int)count;
+	if (count < 0)
+		goto out;
+	err = narrow(wide, (size_t)count, text);
+	if (!err)
+		goto out;
+	free(*text);
+	*text = NULL;
+cannot_convert:
+	diag_fail(diag, err, "%s: cannot convert its text: %s", origin, strerror(-err));
+out:
+	free(wide);
 	return err;
 }

@@ -11,7 +11,7 @@ struct labels {
 	uint32_t count;
 };
 
-struct function {
+struct formula_function {
 	const char *name;
 	/* Exactly one is set, except for optional(), which the compiler knows. */
 	double (*of_one)(double value);
@@ -19,7 +19,7 @@ struct function {
 };
 
 /* The last has no name. */
-extern const struct function formula_functions[];
+extern const struct formula_function formula_functions[];
 extern const char *const formula_constants[CONSTANT_COUNT];
 
 enum token_kind {
@@ -44,8 +44,19 @@ struct token {
 /* The first token of text, after any blanks. */
 struct token token_read(const char *text, const struct labels *labels);
 
+/* Returns the text to put in a token's place, or NULL to keep it. */
+typedef const char *(*token_rewrite_fn)(const struct token *token, void *data);
+
+/* A copy of a formula with some tokens replaced; NULL for lack of memory. */
+char *formula_rewrite(const char *text, const struct labels *labels, token_rewrite_fn rewrite,
+		      void *data);
+
+/* The same with a replacement, or NULL, for each label. */
+char *formula_replace_labels(const char *text, const struct labels *labels,
+			     const char *const *replacements);
+
 /* The function with this name, in any letter case, or NULL. */
-const struct function *function_find(const char *name, size_t length);
+const struct formula_function *function_find(const char *name, size_t length);
 
 /* Letters, digits and '_', whatever the locale. */
 bool is_name_character(char c);

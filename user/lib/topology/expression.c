@@ -1,19 +1,165 @@
 // SPDX-License-Identifier: MIT
-/* CPU expressions. docs/topology.md has the grammar. */
+/*
+ * CPU expressions; docs/topology.md has the grammar. A place is a domain that an expression names
+ * by a letter and a number, as in S1 or M4.
+ */
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/topology/places.h"
+#include "lib/base/words.h"
+#include "lib/topology/topology.h"
 
 #define THREADS_MAX CPUMASK_BITS
 #define NUMBER_MAX 1000000
 #define LIST_TEXT_MAX 160
 #define QUOTED_MAX 120
+#define PLACE_LETTERS "NSDCM"
 
-struct parser {
+enum cpu_order {
+	ORDER_COMPACT, /* the threads of a core side by side */
+	ORDER_CORES_FIRST, /* one thread of every core, then the second threads, ... */
+};
+
+/*
+ * LIKWID shows each CMG of an A64FX as a socket with a cache of its own, and job
+ * scripts say S0 to S3 for them. Where dies or L3 caches are unknown, packages stand in.
+ */
+static enum pmctl_scope scope_of(const struct topology *topology, char letter)
+{
+	const enum pmctl_scope finer = letter == 'C' ? PMCTL_SCOPE_L3 : PMCTL_SCOPE_DIE;
+
+	if (letter == 'N')
+		return PMCTL_SCOPE_SYSTEM;
+	if (topology->a64fx)
+		return PMCTL_SCOPE_CMG;
+	if (letter != 'S' && topology_domain_count(topology, finer))
+		return finer;
+	return PMCTL_SCOPE_PACKAGE;
+}
+
+/* What the letter stands for on this machine: "package", "CMG", "NUMA node", ... */
+static const char *place_noun(const struct topology *topology, char letter)
+{
+	if (letter == 'M')
+		return "NUMA node";
+	switch (scope_of(topology, letter)) {
+	case PMCTL_SCOPE_CMG:
+		return "CMG";
+	case PMCTL_SCOPE_L3:
+		return "L3 cache";
+	case PMCTL_SCOPE_DIE:
+		return "die";
+	case PMCTL_SCOPE_PACKAGE:
+		return "package";
+	default:
+		return "machine";
+	}
+}
+
+/* Firmware ids can be anything (36 and 8442 on one Arm server), so places count from 0. */
+static int32_t id_of(const struct topology *topology, enum pmctl_scope scope, int32_t number)
+{
+	int32_t id = topology_next_domain(topology, scope, -1);
+
+	if (scope == PMCTL_SCOPE_CMG)
+		return number;
+	for (; id >= 0 && number > 0; number--)
+		id = topology_next_domain(topology, scope, id);
+	return id;
+}
+
+/* The numbers that exist for a letter, as a set. */
+static void place_numbers(const struct topology *topology, char letter, struct cpumask *numbers)
+{
+	const enum pmctl_scope scope = scope_of(topology, letter);
+	int32_t count = 0;
+
+	if (letter == 'M') {
+		*numbers = topology->nodes;
+		return;
+	}
+	memset(numbers, 0, sizeof(*numbers));
+	for (int32_t id = topology_next_domain(topology, scope, -1); id >= 0;
+	     id = topology_next_domain(topology, scope, id))
+		cpumask_add(numbers, scope == PMCTL_SCOPE_CMG ? id : count++);
+}
+
+/* The online CPUs of one place, whether or not the caller may use them. */
+static void place_cpus(const struct topology *topology, char letter, int32_t number,
+		       struct cpumask *cpus)
+{
+	const enum pmctl_scope scope = scope_of(topology, letter);
+	struct cpumask compute;
+
+	if (letter == 'M') {
+		topology_node_cpus(topology, number, cpus);
+		return;
+	}
+	topology_domain_cpus(topology, scope, id_of(topology, scope, number), cpus);
+	if (letter != 'N' && cpumask_and_not(&compute, cpus, &topology->assistant))
+		*cpus = compute;
+}
+
+static int compare_ids(int32_t a, int32_t b)
+{
+	return (a > b) - (a < b);
+}
+
+static int compare_compact(const void *left, const void *right, void *data)
+{
+	static const enum pmctl_scope outermost_first[] = {
+		PMCTL_SCOPE_PACKAGE, PMCTL_SCOPE_DIE,  PMCTL_SCOPE_CMG,
+		PMCTL_SCOPE_L3,	     PMCTL_SCOPE_CORE, PMCTL_SCOPE_CPU,
+	};
+	const struct topology *topology = data;
+	const int32_t a = *(const int32_t *)left;
+	const int32_t b = *(const int32_t *)right;
+	int order = cpumask_has(&topology->assistant, a) - cpumask_has(&topology->assistant, b);
+
+	for (size_t i = 0; !order && i < ARRAY_SIZE(outermost_first); i++)
+		order = compare_ids(topology_domain(topology, outermost_first[i], a),
+				    topology_domain(topology, outermost_first[i], b));
+	return order;
+}
+
+static void put_cores_first(const struct topology *topology, int32_t *list, uint32_t count)
+{
+	for (uint32_t placed = 0; placed < count;) {
+		int32_t previous = -1;
+
+		/* Each pass moves up the first thread that is left of every core. */
+		for (uint32_t i = placed; i < count; i++) {
+			const int32_t cpu = list[i];
+			const int32_t core = topology_domain(topology, PMCTL_SCOPE_CORE, cpu);
+
+			if (core >= 0 && core == previous)
+				continue;
+			previous = core;
+			memmove(&list[placed + 1], &list[placed], (i - placed) * sizeof(*list));
+			list[placed++] = cpu;
+		}
+	}
+}
+
+/* Writes the CPUs of a mask to list, which has room for all of them. Returns their number. */
+static uint32_t place_sort(const struct topology *topology, const struct cpumask *cpus,
+			   enum cpu_order order, int32_t *list)
+{
+	uint32_t count = 0;
+
+	cpumask_for_each(cpu, cpus)
+		list[count++] = cpu;
+	qsort_r(list, count, sizeof(*list), compare_compact, (void *)topology);
+	if (order == ORDER_CORES_FIRST)
+		put_cores_first(topology, list, count);
+	return count;
+}
+
+struct cpu_parser {
 	struct host *host;
 	const struct topology *topology;
 	const char *expression;
@@ -25,12 +171,13 @@ struct parser {
 	uint32_t place_size;
 	int32_t place[CPUMASK_BITS];
 	/* For spreading over many places: where each one's CPUs lie in place[]. */
-	struct span {
+	struct place_range {
 		uint32_t start, size, taken;
-	} spans[CPUMASK_BITS];
+	} ranges[CPUMASK_BITS];
 };
 
-__attribute__((format(printf, 2, 3))) static int refuse(struct parser *p, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static int refuse(struct cpu_parser *p, const char *format,
+							...)
 {
 	char allowed[LIST_TEXT_MAX];
 	char reason[512];
@@ -45,33 +192,25 @@ __attribute__((format(printf, 2, 3))) static int refuse(struct parser *p, const 
 			 cpumask_format(&p->topology->allowed, allowed, sizeof(allowed)));
 }
 
-static char peek(struct parser *p)
+static char peek(struct cpu_parser *p)
 {
 	p->next += strspn(p->next, " \t\r\n");
 	return *p->next;
 }
 
-/* Not toupper(), which depends on the locale. */
-static char upper(char c)
-{
-	if (c >= 'a' && c <= 'z')
-		return (char)(c - 'a' + 'A');
-	return c;
-}
-
-static bool accept(struct parser *p, const char *word)
+static bool accept(struct cpu_parser *p, const char *word)
 {
 	size_t length = 0;
 
 	peek(p);
 	for (; word[length]; length++)
-		if (upper(p->next[length]) != word[length])
+		if (lower_case(p->next[length]) != lower_case(word[length]))
 			return false;
 	p->next += length;
 	return true;
 }
 
-static int expected(struct parser *p, const char *what)
+static int expected(struct cpu_parser *p, const char *what)
 {
 	if (!peek(p))
 		return refuse(p, "expected %s at the end", what);
@@ -79,7 +218,7 @@ static int expected(struct parser *p, const char *what)
 }
 
 /* Returns the number, or a negative errno. */
-static int32_t number(struct parser *p, const char *what, int32_t least)
+static int32_t number(struct cpu_parser *p, const char *what, int32_t least)
 {
 	unsigned long value;
 	char *end;
@@ -96,12 +235,12 @@ static int32_t number(struct parser *p, const char *what, int32_t least)
 	return (int32_t)value;
 }
 
-static int32_t field(struct parser *p, const char *what, int32_t least)
+static int32_t field(struct cpu_parser *p, const char *what, int32_t least)
 {
 	return accept(p, ":") ? number(p, what, least) : expected(p, "':'");
 }
 
-static int emit(struct parser *p, int32_t cpu)
+static int emit(struct cpu_parser *p, int32_t cpu)
 {
 	if (p->count == THREADS_MAX)
 		return refuse(p, "it names more than %d threads", THREADS_MAX);
@@ -109,7 +248,7 @@ static int emit(struct parser *p, int32_t cpu)
 	return 0;
 }
 
-static int emit_os_cpu(struct parser *p, int32_t cpu)
+static int emit_os_cpu(struct cpu_parser *p, int32_t cpu)
 {
 	if (!cpumask_has(&p->topology->present, cpu))
 		return refuse(p, "there is no CPU %d", cpu);
@@ -121,7 +260,7 @@ static int emit_os_cpu(struct parser *p, int32_t cpu)
 	return emit(p, cpu);
 }
 
-static int emit_index(struct parser *p, int32_t index)
+static int emit_index(struct cpu_parser *p, int32_t index)
 {
 	if ((uint32_t)index >= p->place_size)
 		return refuse(p, "%s has no index %d, only 0 to %u", p->place_name, index,
@@ -129,7 +268,8 @@ static int emit_index(struct parser *p, int32_t index)
 	return emit(p, p->place[index]);
 }
 
-static int parse_list(struct parser *p, const char *what, int (*take)(struct parser *, int32_t))
+static int parse_list(struct cpu_parser *p, const char *what,
+		      int (*take)(struct cpu_parser *, int32_t))
 {
 	do {
 		const int32_t first = number(p, what, 0);
@@ -148,7 +288,7 @@ static int parse_list(struct parser *p, const char *what, int (*take)(struct par
 	return 0;
 }
 
-static void usable_places(const struct parser *p, char letter, struct cpumask *usable)
+static void usable_places(const struct cpu_parser *p, char letter, struct cpumask *usable)
 {
 	struct cpumask numbers, cpus;
 
@@ -161,7 +301,7 @@ static void usable_places(const struct parser *p, char letter, struct cpumask *u
 	}
 }
 
-static int refuse_place(struct parser *p, char letter, int32_t place)
+static int refuse_place(struct cpu_parser *p, char letter, int32_t place)
 {
 	const char *noun = place_noun(p->topology, letter);
 	char list[LIST_TEXT_MAX];
@@ -182,9 +322,9 @@ static int refuse_place(struct parser *p, char letter, int32_t place)
 }
 
 /* Reads "N" or the like of "S1". */
-static int parse_place(struct parser *p, enum cpu_order order)
+static int parse_place(struct cpu_parser *p, enum cpu_order order)
 {
-	const char letter = upper(peek(p));
+	const char letter = upper_case(peek(p));
 	struct cpumask cpus;
 	int32_t place = 0;
 
@@ -207,7 +347,7 @@ static int parse_place(struct parser *p, enum cpu_order order)
 }
 
 /* "S0" or "S0:0-3". */
-static int parse_indices(struct parser *p)
+static int parse_indices(struct cpu_parser *p)
 {
 	const bool whole = p->next[strcspn(p->next, ":@")] != ':';
 	int err = parse_place(p, whole ? ORDER_COMPACT : ORDER_CORES_FIRST);
@@ -220,7 +360,7 @@ static int parse_indices(struct parser *p)
 }
 
 /* What follows "L:": "S0:0-3", or "0-3" for indices into N. */
-static int parse_logical(struct parser *p)
+static int parse_logical(struct cpu_parser *p)
 {
 	if (!isdigit((unsigned char)peek(p)))
 		return parse_indices(p);
@@ -229,7 +369,7 @@ static int parse_logical(struct parser *p)
 	return parse_list(p, "an index", emit_index);
 }
 
-static int emit_strided(struct parser *p, int32_t count, int32_t chunk, int32_t stride,
+static int emit_strided(struct cpu_parser *p, int32_t count, int32_t chunk, int32_t stride,
 			int32_t offset)
 {
 	const int32_t size = (int32_t)p->place_size;
@@ -248,7 +388,7 @@ static int emit_strided(struct parser *p, int32_t count, int32_t chunk, int32_t 
 }
 
 /* What follows "E:": DOMAIN:COUNT[:CHUNK:STRIDE[:OFFSET]]. */
-static int parse_strided(struct parser *p)
+static int parse_strided(struct cpu_parser *p)
 {
 	const int err = parse_place(p, ORDER_COMPACT);
 	const int32_t count = err ? err : field(p, "a thread count", 1);
@@ -267,7 +407,7 @@ static int parse_strided(struct parser *p)
 }
 
 /* Lays out all places of a letter, without A64FX assistant cores. Returns how many have CPUs. */
-static uint32_t load_spans(struct parser *p, char letter, enum cpu_order order)
+static uint32_t load_ranges(struct cpu_parser *p, char letter, enum cpu_order order)
 {
 	struct cpumask numbers, compute, cpus;
 	uint32_t count = 0;
@@ -277,51 +417,51 @@ static uint32_t load_spans(struct parser *p, char letter, enum cpu_order order)
 	p->place_size = 0;
 	place_numbers(p->topology, letter, &numbers);
 	cpumask_for_each(place, &numbers) {
-		struct span span = { .start = p->place_size };
+		struct place_range range = { .start = p->place_size };
 
 		place_cpus(p->topology, letter, place, &cpus);
 		if (!cpumask_and(&cpus, &cpus, &compute))
 			continue;
-		span.size = place_sort(p->topology, &cpus, order, &p->place[span.start]);
-		p->place_size += span.size;
-		p->spans[count++] = span;
+		range.size = place_sort(p->topology, &cpus, order, &p->place[range.start]);
+		p->place_size += range.size;
+		p->ranges[count++] = range;
 	}
 	return count;
 }
 
 /* Deals threads to the places in turn. In blocks, each place's threads then stand together. */
-static int emit_spread(struct parser *p, uint32_t span_count, uint32_t threads, bool in_blocks)
+static int emit_spread(struct cpu_parser *p, uint32_t range_count, uint32_t threads, bool in_blocks)
 {
 	int err = 0;
 
 	for (uint32_t turn = 0; !err && threads; turn++) {
-		struct span *span = &p->spans[turn % span_count];
+		struct place_range *range = &p->ranges[turn % range_count];
 
-		if (span->taken == span->size)
+		if (range->taken == range->size)
 			continue;
 		if (!in_blocks)
-			err = emit(p, p->place[span->start + span->taken]);
-		span->taken++;
+			err = emit(p, p->place[range->start + range->taken]);
+		range->taken++;
 		threads--;
 	}
-	for (uint32_t s = 0; in_blocks && s < span_count; s++)
-		for (uint32_t i = 0; !err && i < p->spans[s].taken; i++)
-			err = emit(p, p->place[p->spans[s].start + i]);
+	for (uint32_t s = 0; in_blocks && s < range_count; s++)
+		for (uint32_t i = 0; !err && i < p->ranges[s].taken; i++)
+			err = emit(p, p->place[p->ranges[s].start + i]);
 	return err;
 }
 
 /* What follows a letter and a colon: scatter, balanced or cbalanced, and an optional count. */
-static int parse_spread(struct parser *p, char letter)
+static int parse_spread(struct cpu_parser *p, char letter)
 {
 	const bool scatter = accept(p, "SCATTER");
 	const bool compact = !scatter && accept(p, "BALANCED");
-	uint32_t span_count;
+	uint32_t range_count;
 	int32_t threads;
 
 	if (!scatter && !compact && !accept(p, "CBALANCED"))
 		return expected(p, "scatter, balanced or cbalanced");
-	span_count = load_spans(p, letter, compact ? ORDER_COMPACT : ORDER_CORES_FIRST);
-	if (!span_count)
+	range_count = load_ranges(p, letter, compact ? ORDER_COMPACT : ORDER_CORES_FIRST);
+	if (!range_count)
 		return refuse(p, "no %s is known to hold an allowed CPU",
 			      place_noun(p->topology, letter));
 	threads = peek(p) == ':' ? field(p, "a thread count", 1) : (int32_t)p->place_size;
@@ -329,12 +469,12 @@ static int parse_spread(struct parser *p, char letter)
 		return threads;
 	if ((uint32_t)threads > p->place_size)
 		return refuse(p, "%d threads do not fit on %u CPUs", threads, p->place_size);
-	return emit_spread(p, span_count, (uint32_t)threads, !scatter);
+	return emit_spread(p, range_count, (uint32_t)threads, !scatter);
 }
 
-static int parse_part(struct parser *p)
+static int parse_part(struct cpu_parser *p)
 {
-	const char letter = upper(peek(p));
+	const char letter = upper_case(peek(p));
 	const char *start = p->next;
 
 	if (isdigit((unsigned char)letter))
@@ -352,7 +492,7 @@ static int parse_part(struct parser *p)
 	return parse_indices(p);
 }
 
-static int parse(struct parser *p, int32_t **cpus)
+static int parse(struct cpu_parser *p, int32_t **cpus)
 {
 	int err;
 
@@ -373,7 +513,7 @@ static int parse(struct parser *p, int32_t **cpus)
 int topology_parse_cpus(struct host *host, const char *expression, int32_t **cpus)
 {
 	const struct topology *topology;
-	struct parser *p;
+	struct cpu_parser *p;
 	int result = topology_get(host, &topology);
 
 	*cpus = NULL;

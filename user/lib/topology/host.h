@@ -27,6 +27,7 @@ struct host {
 	/* What every result records. Reading counters again then takes no other system call. */
 	struct {
 		int32_t pid; /* 0 until the rest is known */
+		uint32_t uid;
 		double clock_hz; /* as the OS gives it, or NaN */
 		double sve_bits;
 	} facts;

@@ -31,7 +31,7 @@ enum snapshot_detail {
 };
 
 /*
- * From the module if the context uses it, else from the sysfs under root. Release it after a
+ * From the module if the host uses it, else from the sysfs under root. Release it after a
  * failure too.
  */
 int snapshot_take(struct host *host, const char *root, enum snapshot_detail detail,
@@ -41,17 +41,19 @@ void snapshot_release(struct snapshot *snapshot);
 /* For the sources: makes room for so many CPUs and nodes, and forgets those that it had. */
 int snapshot_resize(struct snapshot *snapshot, uint32_t cpu_count, uint32_t node_count);
 
-/* A present CPU of which nothing else is known. */
-struct pmctl_ioc_cpu snapshot_unknown_cpu(uint32_t cpu);
-
-int snapshot_from_sysfs(struct host *host, enum snapshot_detail detail, struct snapshot *snapshot);
-
-void identity_from_cpuinfo(const struct sysfs *files, struct pmctl_ioc_identity *identity);
+/* All but the name of an Arm CPU, which comes from its model. */
 void identity_of_snapshot(const struct snapshot *snapshot, struct cpu_identity *identity);
 
+/* A number in a CPU's directory, or -1 if it is missing or negative. */
+int32_t read_cpu_number(const struct sysfs *files, int32_t cpu, const char *name);
+
+/* A number of one of its caches, by the cache's "index" directory; and who shares that cache. */
+int32_t read_cache_number(const struct sysfs *files, int32_t cpu, uint32_t index, const char *name);
+bool read_cache_siblings(const struct sysfs *files, int32_t cpu, uint32_t index,
+			 struct cpumask *siblings);
+
+/* In topology.c. */
 int topology_of_snapshot(struct host *host, const struct snapshot *snapshot,
 			 struct topology **topology);
-int description_of_snapshot(struct host *host, const struct snapshot *snapshot,
-			    struct pmctl_topology **public);
 
 #endif

@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: MIT
 /* Turns a snapshot into domains with ids that are unique on the host, and answers for them. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "shared/a64fx.h"
-#include "lib/topology/files.h"
 #include "lib/topology/snapshot.h"
+
+/* For an A64FX whose present CPUs do not tell which part it is. */
+#define CORES_VARIABLE "PMCTL_A64FX_CORES"
+
+enum pmctl_scope scope_from_name(const char *name)
+{
+	enum pmctl_scope scope = 0;
+
+	while (scope < PMCTL_SCOPE_TOTAL && strcmp(name, pmctl_scope_name(scope)))
+		scope++;
+	return scope;
+}
 
 int32_t topology_domain(const struct topology *topology, enum pmctl_scope scope, int32_t cpu)
 {
@@ -207,6 +219,29 @@ static int find_allowed(struct topology *topology, const struct sysfs *files)
 	return err;
 }
 
+static int find_model(struct diag *diag, struct topology *topology, const struct sysfs *files)
+{
+	const char *cores = getenv(CORES_VARIABLE);
+	struct model_query query = {
+		.identity = topology->identity,
+		.cpu_count = cpumask_count(&topology->present),
+		.sysfs = files,
+	};
+	int err;
+
+	if (topology->a64fx && cores && cores[0]) {
+		if (strcmp(cores, "24") && strcmp(cores, "48"))
+			return diag_fail(diag, -EINVAL,
+					 CORES_VARIABLE " must be 24 or 48, not '%.64s'", cores);
+		query.cpu_count = strtoul(cores, NULL, 10);
+	}
+	err = cpu_model_find(diag, &query, &topology->model);
+	if (!err && topology->model->title[0])
+		snprintf(topology->identity.name, sizeof(topology->identity.name), "%s",
+			 topology->model->title);
+	return err;
+}
+
 static void fill(struct topology *topology, const struct snapshot *snapshot)
 {
 	identity_of_snapshot(snapshot, &topology->identity);
@@ -245,10 +280,14 @@ int topology_of_snapshot(struct host *host, const struct snapshot *snapshot,
 	made->cpu_limit = limit;
 	fill(made, snapshot);
 	err = find_allowed(made, &snapshot->files);
+	if (err)
+		diag_fail(&host->diag, err, "cannot find out which CPUs are allowed: %s",
+			  strerror(-err));
+	else
+		err = find_model(&host->diag, made, &snapshot->files);
 	if (err) {
 		topology_free(made);
-		return diag_fail(&host->diag, err, "cannot find out which CPUs are allowed: %s",
-				 strerror(-err));
+		return err;
 	}
 	*topology = made;
 	return 0;
@@ -271,7 +310,9 @@ int topology_get(struct host *host, const struct topology **topology)
 
 void topology_free(struct topology *topology)
 {
-	if (topology)
-		free(topology->cpus);
+	if (!topology)
+		return;
+	cpu_model_free(topology->model);
+	free(topology->cpus);
 	free(topology);
 }

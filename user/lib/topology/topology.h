@@ -4,21 +4,7 @@
 #define PMCTL_LIB_TOPOLOGY_TOPOLOGY_H
 
 #include "lib/topology/host.h"
-
-enum cpu_vendor {
-	VENDOR_OTHER,
-	VENDOR_INTEL,
-	VENDOR_AMD,
-	VENDOR_ARM,
-};
-
-struct cpu_identity {
-	enum cpu_vendor vendor;
-	uint32_t family; /* x86: with the extension; Arm: MIDR's implementer */
-	uint32_t model; /* x86: with the extension; Arm: MIDR's part number */
-	uint32_t stepping; /* Arm: MIDR's revision */
-	char name[96]; /* for people */
-};
+#include "lib/topology/model.h"
 
 /* Nothing is known about an offline CPU. */
 struct topology_cpu {
@@ -32,6 +18,7 @@ struct topology_cpu {
 
 struct topology {
 	struct cpu_identity identity;
+	struct cpu_model *model;
 	bool a64fx;
 	uint32_t cpu_limit; /* the highest present CPU plus one */
 	struct topology_cpu *cpus; /* by OS number, holes included */
@@ -50,6 +37,9 @@ void topology_free(struct topology *topology);
 int topology_describe(struct host *host, struct pmctl_topology **topology);
 int topology_watch(struct host *host, pmctl_topology_fn visit, void *data);
 int topology_parse_cpus(struct host *host, const char *expression, int32_t **cpus);
+
+/* PMCTL_SCOPE_TOTAL if no other scope has this name. */
+enum pmctl_scope scope_from_name(const char *name);
 
 /* The id of the domain that holds a CPU, or -1. */
 int32_t topology_domain(const struct topology *topology, enum pmctl_scope scope, int32_t cpu);

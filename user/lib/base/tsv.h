@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* The data files: tab-separated fields, one header, '#' for comments and '-' for nothing. */
-#ifndef PMCTL_LIB_EVENT_TSV_H
-#define PMCTL_LIB_EVENT_TSV_H
+#ifndef PMCTL_LIB_BASE_TSV_H
+#define PMCTL_LIB_BASE_TSV_H
 
-#include "lib/topology/host.h"
+#include <stdint.h>
+
+#include "lib/base/diag.h"
 
 struct tsv {
 	char path[96];

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-#include "lib/event/request.h"
+#include "lib/event/spec.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/event/catalog.h"
+#include "lib/base/suggest.h"
+#include "lib/base/words.h"
 
 #define BLANKS " \t\r\n"
 
@@ -49,21 +51,10 @@ bool parse_raw_code(const char *text, uint64_t *code)
 {
 	char hex[32];
 
-	if (strncasecmp(text, "r", 1) || strlen(text) > sizeof(hex) - 3)
+	if (!caseless_starts(text, "r") || strlen(text) > sizeof(hex) - 3)
 		return false;
-	snprintf(hex, sizeof(hex), "%s%s", strncasecmp(text, "r0x", 3) ? "0x" : "", text + 1);
+	snprintf(hex, sizeof(hex), "%s%s", !caseless_starts(text, "r0x") ? "0x" : "", text + 1);
 	return parse_unsigned(hex, code);
-}
-
-static bool is_one_of(const char *word, size_t length, const char *names)
-{
-	size_t name_length;
-
-	for_each_word(name, name_length, names) {
-		if (name_length == length && !strncasecmp(word, name, length))
-			return true;
-	}
-	return false;
 }
 
 static bool is_number(const char *text)
@@ -74,16 +65,16 @@ static bool is_number(const char *text)
 /* The number in a label such as MBOX2C0, UMC3C1 or MBOX0FIX; else -1. */
 static int32_t label_box(const char *label)
 {
-	const size_t length = strncasecmp(label, "M2M", 3) ? strcspn(label, DIGITS) : 3;
+	const size_t length = !caseless_starts(label, "M2M") ? strcspn(label, DIGITS) : 3;
 	const char *number = label + length;
 	const char *rest = number + strspn(number, DIGITS);
 
-	if (!is_one_of(label, length, "UMC UPI HBM MDEV M2M") &&
-	    (length < 3 || strncasecmp(number - 3, "BOX", 3)))
+	if (!word_in_list(label, length, "UMC UPI HBM MDEV M2M") &&
+	    (length < 3 || !caseless_starts(number - 3, "BOX")))
 		return -1;
 	if (rest == number || rest > number + 6)
 		return -1;
-	if (strcasecmp(rest, "FIX") && (strncasecmp(rest, "C", 1) || !is_number(rest + 1)))
+	if (!caseless_equal(rest, "FIX") && (!caseless_starts(rest, "C") || !is_number(rest + 1)))
 		return -1;
 	return (int32_t)strtol(number, NULL, 10);
 }
@@ -92,8 +83,8 @@ static bool is_counter_label(const char *word)
 {
 	const size_t length = strcspn(word, DIGITS);
 
-	return label_box(word) >= 0 || !strcasecmp(word, "UBOXFIX") ||
-	       (is_one_of(word, length, "PMC FIXC PWR CPMC DFC") && is_number(word + length));
+	return label_box(word) >= 0 || caseless_equal(word, "UBOXFIX") ||
+	       (word_in_list(word, length, "PMC FIXC PWR CPMC DFC") && is_number(word + length));
 }
 
 static bool is_modes(const char *word)
@@ -111,14 +102,14 @@ static int find_option(const char *word)
 	return -1;
 }
 
-static void add_suffix(struct request *request, const char *word)
+static void add_suffix(struct event_spec *spec, const char *word)
 {
-	const size_t length = strlen(request->suffix);
+	const size_t length = strlen(spec->suffix);
 
-	snprintf(request->suffix + length, sizeof(request->suffix) - length, ":%s", word);
+	snprintf(spec->suffix + length, sizeof(spec->suffix) - length, ":%s", word);
 }
 
-static int unknown_option(struct catalog *catalog, const char *word)
+static int unknown_option(struct diag *diag, const char *word)
 {
 	struct suggestion suggestion;
 
@@ -127,15 +118,14 @@ static int unknown_option(struct catalog *catalog, const char *word)
 	for (size_t i = 0; i < ARRAY_SIZE(known_options); i++)
 		suggestion_offer(&suggestion, known_options[i].name);
 	if (suggestion.best[0])
-		return diag_fail(catalog->diag, -EINVAL,
-				 "unknown counter option '%s'; did you mean '%s'?", word,
-				 suggestion.best);
-	return diag_fail(catalog->diag, -EINVAL,
+		return diag_fail(diag, -EINVAL, "unknown counter option '%s'; did you mean '%s'?",
+				 word, suggestion.best);
+	return diag_fail(diag, -EINVAL,
 			 "unknown modifier '%s'; u counts user mode, k the kernel and uk both",
 			 word);
 }
 
-static int take_option(struct catalog *catalog, struct request *request, const char *word)
+static int take_option(struct diag *diag, struct event_spec *spec, const char *word)
 {
 	const char *equals = strchr(word, '=');
 	const int index = find_option(word);
@@ -143,32 +133,31 @@ static int take_option(struct catalog *catalog, struct request *request, const c
 	char text[64];
 
 	if (index < 0)
-		return unknown_option(catalog, word);
+		return unknown_option(diag, word);
 	option.name = known_options[index].name;
 	option.terms = known_options[index].terms;
 	if (equals ? !parse_unsigned(equals + 1, &option.value) : known_options[index].has_value)
-		return diag_fail(catalog->diag, -EINVAL,
-				 "'%s': the option needs a number, as in %s=0x1", word,
-				 option.name);
-	if (request->option_count == OPTIONS_MAX)
-		return diag_fail(catalog->diag, -EINVAL, "an event may have %d options at most",
+		return diag_fail(diag, -EINVAL, "'%s': the option needs a number, as in %s=0x1",
+				 word, option.name);
+	if (spec->option_count == OPTIONS_MAX)
+		return diag_fail(diag, -EINVAL, "an event may have %d options at most",
 				 OPTIONS_MAX);
-	request->options[request->option_count++] = option;
+	spec->options[spec->option_count++] = option;
 	snprintf(text, sizeof(text), "%s%s", option.name, equals ? equals : "");
-	add_suffix(request, text);
+	add_suffix(spec, text);
 	return 0;
 }
 
-static void take_label(struct request *request, const char *label)
+static void take_label(struct event_spec *spec, const char *label)
 {
 	if (label_box(label) >= 0) {
-		request->box = label_box(label);
-		add_suffix(request, label);
+		spec->box = label_box(label);
+		add_suffix(spec, label);
 	}
 }
 
 /* Takes words that colons separate; words may be NULL. */
-static int take_modifiers(struct catalog *catalog, struct request *request, char *words)
+static int take_modifiers(struct diag *diag, struct event_spec *spec, char *words)
 {
 	int err = 0;
 
@@ -176,15 +165,15 @@ static int take_modifiers(struct catalog *catalog, struct request *request, char
 		const char *word = strsep(&words, ":");
 
 		if (is_modes(word)) {
-			request->user |= strpbrk(word, "uU") != NULL;
-			request->kernel |= strpbrk(word, "kK") != NULL;
-		} else if (!strcasecmp(word, "KERNEL")) {
-			request->user = true;
-			request->kernel = true;
+			spec->user |= strpbrk(word, "uU") != NULL;
+			spec->kernel |= strpbrk(word, "kK") != NULL;
+		} else if (caseless_equal(word, "KERNEL")) {
+			spec->user = true;
+			spec->kernel = true;
 		} else if (is_counter_label(word)) {
-			take_label(request, word);
+			take_label(spec, word);
 		} else {
-			err = take_option(catalog, request, word);
+			err = take_option(diag, spec, word);
 		}
 	}
 	return err;
@@ -198,7 +187,7 @@ static char *split_modifiers(char *name)
 	for (char *colon; (colon = strrchr(name, ':')) && colon > name;) {
 		const char *word = colon + 1;
 
-		if (!is_modes(word) && strcasecmp(word, "KERNEL") && !is_counter_label(word) &&
+		if (!is_modes(word) && !caseless_equal(word, "KERNEL") && !is_counter_label(word) &&
 		    find_option(word) < 0)
 			break;
 		if (modifiers)
@@ -209,7 +198,7 @@ static char *split_modifiers(char *name)
 	return modifiers;
 }
 
-static void take_terms(struct request *request, char *terms)
+static void take_terms(struct event_spec *spec, char *terms)
 {
 	while (terms) {
 		char *term = strsep(&terms, ",");
@@ -219,16 +208,16 @@ static void take_terms(struct request *request, char *terms)
 		length = strlen(term);
 		while (length && strchr(BLANKS, term[length - 1]))
 			term[--length] = '\0';
-		if (!strncasecmp(term, "name=", 5))
-			snprintf(request->given_name, sizeof(request->given_name), "%s", term + 5);
+		if (caseless_starts(term, "name="))
+			snprintf(spec->given_name, sizeof(spec->given_name), "%s", term + 5);
 		else if (length)
-			append_word(request->terms, sizeof(request->terms), ",", term);
+			append_word(spec->terms, sizeof(spec->terms), ",", term);
 	}
 }
 
-static int parse_pmu_form(struct catalog *catalog, struct request *request)
+static int parse_pmu_form(struct diag *diag, struct event_spec *spec)
 {
-	char *const name = request->name;
+	char *const name = spec->name;
 	const size_t pmu_length = strcspn(name, "/");
 	char *last = strchr(name + pmu_length + 1, '/');
 	char terms[EVENT_NAME_MAX];
@@ -237,47 +226,48 @@ static int parse_pmu_form(struct catalog *catalog, struct request *request)
 	if (last) {
 		snprintf(terms, sizeof(terms), "%.*s", (int)(last - name - pmu_length - 1),
 			 name + pmu_length + 1);
-		take_terms(request, terms);
+		take_terms(spec, terms);
 	}
-	if (!last || !pmu_length || pmu_length >= PMU_NAME_MAX || !request->terms[0])
-		return diag_fail(catalog->diag, -EINVAL,
+	if (!last || !pmu_length || pmu_length >= PMU_NAME_MAX || !spec->terms[0])
+		return diag_fail(diag, -EINVAL,
 				 "'%s' is not of the form PMU/TERMS/, as in cpu/event=0x3c/", name);
-	memcpy(request->pmu, name, pmu_length);
+	memcpy(spec->pmu, name, pmu_length);
 	if (last[1])
-		err = take_modifiers(catalog, request, last + (last[1] == ':' ? 2 : 1));
+		err = take_modifiers(diag, spec, last + (last[1] == ':' ? 2 : 1));
 	last[1] = '\0';
 	return err;
 }
 
-static int parse_label(struct catalog *catalog, struct request *request, const char *label)
+static int parse_label(struct diag *diag, struct event_spec *spec, const char *label)
 {
 	char copy[EVENT_NAME_MAX], *words = copy;
 
 	if (snprintf(copy, sizeof(copy), "%s", label) >= EVENT_NAME_MAX)
-		return diag_fail(catalog->diag, -EINVAL, "a label may have %d bytes at most",
+		return diag_fail(diag, -EINVAL, "a label may have %d bytes at most",
 				 EVENT_NAME_MAX - 1);
-	take_label(request, strsep(&words, ":"));
-	return take_modifiers(catalog, request, words);
+	take_label(spec, strsep(&words, ":"));
+	return take_modifiers(diag, spec, words);
 }
 
-int request_parse(struct catalog *catalog, const char *name, const char *label,
-		  struct request *request)
+int event_spec_parse(struct diag *diag, const char *name, const char *label,
+		     struct event_spec *spec)
 {
 	int err;
 
-	*request = (struct request){ .box = -1 };
+	*spec = (struct event_spec){ .box = -1, .code.type = ANY_CORE_TYPE };
 	if (!name[0])
-		return diag_fail(catalog->diag, -EINVAL, "an event's name is empty");
-	if (snprintf(request->name, sizeof(request->name), "%s", name) >= EVENT_NAME_MAX)
-		return diag_fail(catalog->diag, -EINVAL,
-				 "an event's name may have %d bytes at most", EVENT_NAME_MAX - 1);
+		return diag_fail(diag, -EINVAL, "an event's name is empty");
+	if (snprintf(spec->name, sizeof(spec->name), "%s", name) >= EVENT_NAME_MAX)
+		return diag_fail(diag, -EINVAL, "an event's name may have %d bytes at most",
+				 EVENT_NAME_MAX - 1);
 	if (strchr(name, '/'))
-		err = parse_pmu_form(catalog, request);
+		err = parse_pmu_form(diag, spec);
 	else
-		err = take_modifiers(catalog, request, split_modifiers(request->name));
+		err = take_modifiers(diag, spec, split_modifiers(spec->name));
 	if (!err && label)
-		err = parse_label(catalog, request, label);
-	if (request->user || request->kernel)
-		add_suffix(request, !request->kernel ? "u" : request->user ? "uk" : "k");
+		err = parse_label(diag, spec, label);
+	spec->raw = parse_raw_code(spec->name, &spec->code.config[0]);
+	if (spec->user || spec->kernel)
+		add_suffix(spec, !spec->kernel ? "u" : spec->user ? "uk" : "k");
 	return err;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* An event's name and label, taken apart. */
-#ifndef PMCTL_LIB_EVENT_REQUEST_H
-#define PMCTL_LIB_EVENT_REQUEST_H
+#ifndef PMCTL_LIB_EVENT_SPEC_H
+#define PMCTL_LIB_EVENT_SPEC_H
 
 #include "lib/event/event.h"
 
-#define EVENT_NAME_MAX 512
+#define EVENT_NAME_MAX 513 /* with its NUL */
 #define OPTIONS_MAX 8
 
 /* One of LIKWID's counter options. */
@@ -15,12 +15,28 @@ struct counter_option {
 	uint64_t value;
 };
 
-struct request {
+#define ANY_CORE_TYPE UINT32_MAX
+
+struct raw_code {
+	uint32_t type; /* of the PMU, or ANY_CORE_TYPE */
+	uint64_t config[3];
+};
+
+/* Looking for a GPU loads its driver and wakes it, which a listing of groups has no reason to do. */
+enum device_search {
+	DEVICES_FOUND,
+	DEVICES_ASSUMED, /* a device's event gets one instance, which works on no CPU */
+};
+
+struct event_spec {
 	char name[EVENT_NAME_MAX]; /* without modifiers, options and label */
 	/* For PMU/TERMS/; else pmu is empty. */
 	char pmu[PMU_NAME_MAX];
 	char terms[EVENT_NAME_MAX];
 	char given_name[EVENT_NAME_MAX]; /* from a term name=TEXT */
+	bool raw; /* the name reads as a raw code */
+	struct raw_code code;
+	enum device_search devices;
 
 	char suffix[EVENT_NAME_MAX]; /* all that tells it from the plain event: ":MBOX2C0:k" */
 	bool user, kernel; /* the modes that were asked for, if any */
@@ -30,8 +46,8 @@ struct request {
 };
 
 /* label may be NULL. Fails with -EINVAL. */
-int request_parse(struct catalog *catalog, const char *name, const char *label,
-		  struct request *request);
+int event_spec_parse(struct diag *diag, const char *name, const char *label,
+		     struct event_spec *spec);
 
 /* perf's form of a raw code, "r3e0". */
 bool parse_raw_code(const char *text, uint64_t *code);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "lib/event/tsv.h"
+#include "lib/base/tsv.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "lib/base/data.h"
@@ -32,7 +33,7 @@ int tsv_open(struct diag *diag, const char *path, struct tsv *tsv)
 		return diag_fail(diag, -EIO, "cannot read pmctl's data file %s: %s", path,
 				 strerror((int)-length));
 	snprintf(tsv->path, sizeof(tsv->path), "%s", path);
-	tsv->next = tsv->text + (strncmp(tsv->text, "\xef\xbb\xbf", 3) ? 0 : 3);
+	tsv->next = tsv->text;
 	next_line(tsv);
 	return 0;
 }
