@@ -28,6 +28,8 @@ _pmctl_value() {
 	-g | --group) if [[ $cur == */* ]]; then _filedir; else _pmctl_offer_names groups; fi ;;
 	-e | --events) _pmctl_offer_names events ;;
 	--component | --exclude-component) _pmctl_offer_names components ;;
+	-p | --pid) _pids ;;
+	--cgroup) _filedir -d ;;
 	--marker) _pmctl_offer $'process\nopenmp' ;;
 	--backend) _pmctl_offer $'auto\nmodule\nperf' ;;
 	--format)

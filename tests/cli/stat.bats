@@ -58,6 +58,13 @@ refused() {
 	refused "only one" -c 0 -C 0
 	refused "-m and -t" -m -t 1s
 	refused "-r and -t" -r 2 -t 1s
+	refused "process ids" -p 12x
+	refused "process ids" -p ''
+	refused "process ids" -p 1,-2
+	refused "-p and -m" -p $$ -m
+	refused "takes no -C" -p $$ -C 0
+	refused "run again" --cgroup / -r 2
+	refused "-m and -D" -m -D 1s
 	refused "job key" --job ''
 	refused "%q" -o out.%q
 	refused "pmctl report" -o out.html
@@ -194,6 +201,25 @@ refused() {
 @test "-S writes its results while the program goes on" {
 	run -3 pmctl stat -S 10ms -e page-faults -o out.csv \
 		sh -c 'until grep -q page-faults out.csv; do sleep 0.01; done; exit 3'
+}
+
+@test "-D leaves out the start, and says so if that is all there was" {
+	run -0 pmctl stat -D 600000 -e page-faults -o out.csv true
+	[[ $output == *"600000ms"*"nothing was counted"* ]]
+	[ "$(csv out.csv value name=page-faults scope=total)" = 0 ]
+	run -0 pmctl stat -D 10ms -t 10ms -e page-faults -o late.csv \
+		sh -c 'until [ -s late.csv ]; do sleep 0.01; done; env true'
+	(($(csv late.csv value time_s= name=page-faults scope=total) > 0))
+}
+
+@test "-p counts a running process until it ends, or as long as a program runs" {
+	sh -c 'until [ -s out.csv ]; do sleep 0.01; done; for _ in $(seq 20); do env true; done' 3>&- &
+	pmctl stat -p $! -t 10ms -e page-faults -o out.csv
+	(($(csv out.csv value time_s= name=page-faults scope=total) > 1000))
+	sleep 600 3>&- &
+	run -3 pmctl stat -p $! -e page-faults -o out.csv sh -c 'for _ in $(seq 20); do env true; done; exit 3'
+	kill $!
+	(($(csv out.csv value name=page-faults scope=total) < 500))
 }
 
 @test "a timeline is written as it happens, and its intervals add up" {

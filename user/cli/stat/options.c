@@ -19,6 +19,7 @@ enum {
 	OPTION_BACKEND,
 	OPTION_JOB,
 	OPTION_SAVE_EVERY,
+	OPTION_CGROUP,
 	OPTION_FULL,
 	OPTION_MARKER,
 };
@@ -28,9 +29,12 @@ static const struct option long_options[] = {
 	{ "events", required_argument, NULL, 'e' },
 	{ "cpus", required_argument, NULL, 'c' },
 	{ "pin", required_argument, NULL, 'C' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "cgroup", required_argument, NULL, OPTION_CGROUP },
 	{ "marker", optional_argument, NULL, OPTION_MARKER },
 	{ "timeline", required_argument, NULL, 't' },
 	{ "slice", required_argument, NULL, 'T' },
+	{ "delay", required_argument, NULL, 'D' },
 	{ "duration", required_argument, NULL, 'S' },
 	{ "repeat", required_argument, NULL, 'r' },
 	{ "output", required_argument, NULL, 'o' },
@@ -143,6 +147,14 @@ static int parse_milliseconds(const char *option, const char *text, uint64_t *ns
 	return status;
 }
 
+static int parse_delay(const char *text, uint64_t *ns)
+{
+	if (!is_bare_number(text) || !strcmp(text, "0"))
+		return parse_time_or_zero("-D", text, ns);
+	cli_warn("-D %s is taken as %sms, as in perf; a unit makes that clear", text, text);
+	return parse_milliseconds("-D", text, ns);
+}
+
 /* Kernel threads and init hold the small ids everywhere, and nobody means those. */
 static bool names_live_thread(const char *id)
 {
@@ -199,6 +211,24 @@ static void add_events(struct stat_options *options, const char *list)
 
 	options->events = earlier ? must_print("%s,%s", earlier, list) : must(strdup(list));
 	free(earlier);
+}
+
+/* pgrep and pidof print theirs with line ends and blanks between them. */
+static int add_pids(struct stat_options *options, const char *list)
+{
+	const char *next = list;
+
+	do {
+		char *end;
+		const long pid = strtol(next, &end, 10);
+
+		if (end == next || pid <= 0 || pid > INT32_MAX || !strchr(", \n", *end))
+			return cli_fail("-p '%s': give process ids, separated by commas", list);
+		options->pids = must_extend(options->pids, options->pid_count, sizeof(int32_t));
+		options->pids[options->pid_count++] = (int32_t)pid;
+		next = end + strspn(end, ", \n");
+	} while (*next);
+	return 0;
 }
 
 static int set_cpus(struct stat_options *options, int option, const char *cpus)
@@ -261,6 +291,13 @@ static int take_option(struct stat_options *options, int option)
 	case 'c':
 	case 'C':
 		return set_cpus(options, option, optarg);
+	case 'p':
+		return add_pids(options, optarg);
+	case OPTION_CGROUP:
+		if (options->cgroup)
+			return cli_fail("give only one --cgroup");
+		options->cgroup = optarg;
+		return 0;
 	case 'm':
 		return parse_marker(NULL, &options->marker);
 	case OPTION_MARKER:
@@ -269,6 +306,8 @@ static int take_option(struct stat_options *options, int option)
 		return parse_interval(optarg, &options->interval_ns);
 	case 'T':
 		return parse_time("-T", optarg, &options->slice_ns);
+	case 'D':
+		return parse_delay(optarg, &options->delay_ns);
 	case 'S':
 		return parse_time("-S", optarg, &options->duration_ns);
 	case 'r':
@@ -299,13 +338,38 @@ static int take_option(struct stat_options *options, int option)
 	}
 }
 
+static int check_attachment(const struct stat_options *options)
+{
+	const char *name = options->cgroup ? "--cgroup" : "-p";
+
+	if (options->pid_count && options->cgroup)
+		return cli_fail("-p and --cgroup do not go together");
+	if (options->marker)
+		return cli_fail(
+			"%s and -m do not go together: markers need a program that pmctl starts",
+			name);
+	if (options->confine)
+		return cli_fail(
+			"%s takes no -C: what runs already is left where it is; -c only chooses the domains",
+			name);
+	if (options->runs)
+		return cli_fail("%s takes no -r: what runs already cannot be run again", name);
+	return 0;
+}
+
 static int check_combination(const struct stat_options *options)
 {
+	if (stat_options_attach(options) && check_attachment(options))
+		return EXIT_PMCTL;
+	if (options->marker && options->delay_ns)
+		return cli_fail(
+			"-m and -D do not go together: with markers the program says when to count");
 	if (!options->program && options->marker)
 		return cli_fail("-m needs a program to run");
-	if (!options->program && !options->duration_ns && !options->interval_ns)
+	if (!options->program && !options->duration_ns && !options->interval_ns &&
+	    !stat_options_attach(options))
 		return cli_fail(
-			"name a program to measure, a duration with -S, or an interval with -t; %s",
+			"name a program to measure, a process with -p, a duration with -S, or an interval with -t; %s",
 			options->all_cpus ? "'pmctl list groups' shows the groups" :
 					    "see 'pmctl stat --help'");
 	if (options->marker && options->interval_ns)
@@ -340,7 +404,7 @@ static void infer_output(struct stat_options *options)
 
 bool stat_options_parse(int argc, char **argv, struct stat_options *options, int *status)
 {
-	static const char letters[] = "+:g:e:c:C:mt:T:S:r:o:OhaI:jx:M:s:BfV:";
+	static const char letters[] = "+:g:e:c:C:p:mt:T:D:S:r:o:OhaI:jx:M:s:BfV:";
 	int option;
 
 	*options = (struct stat_options){
@@ -359,7 +423,8 @@ bool stat_options_parse(int argc, char **argv, struct stat_options *options, int
 		return false;
 	if (optind < argc)
 		options->program = &argv[optind];
-	if (options->all_cpus && !options->cpus)
+	/* perf needs -a beside a cgroup. */
+	if (options->all_cpus && !options->cpus && !options->cgroup)
 		options->cpus = "N";
 	if (options->output)
 		infer_output(options);
@@ -371,6 +436,7 @@ bool stat_options_parse(int argc, char **argv, struct stat_options *options, int
 
 void stat_options_release(struct stat_options *options)
 {
+	free(options->pids);
 	free(options->events);
 	free(options->groups);
 }

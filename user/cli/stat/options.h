@@ -20,10 +20,14 @@ struct stat_options {
 	const char *cpus;
 	bool confine;
 	bool all_cpus;
+	int32_t *pids;
+	uint32_t pid_count;
+	const char *cgroup;
 	enum marker_option marker;
 	bool strict;
 	uint64_t interval_ns; /* 0: no timeline */
 	uint64_t slice_ns;
+	uint64_t delay_ns;
 	uint64_t duration_ns; /* 0: until the program ends */
 	uint32_t runs; /* 0 without -r */
 	const char *output;
@@ -35,6 +39,12 @@ struct stat_options {
 	const char *job;
 	char **program; /* NULL if there is none */
 };
+
+/* Whether it counts what runs already. A program then only sets how long. */
+static inline bool stat_options_attach(const struct stat_options *options)
+{
+	return options->pid_count || options->cgroup;
+}
 
 /* Returns whether to go on and measure; if not, *status is the exit status. */
 bool stat_options_parse(int argc, char **argv, struct stat_options *options, int *status);

@@ -46,28 +46,41 @@ static uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-static enum pmctl_target choose_target(const struct stat_options *options)
+/* Returns the library's error. */
+static int set_target(const struct stat_options *options, struct pmctl_session *session)
 {
+	enum pmctl_target target = PMCTL_TARGET_PROGRAMS;
+	int err;
+
 	if (options->marker)
-		return PMCTL_TARGET_REGIONS;
-	if (options->program && options->confine)
-		return PMCTL_TARGET_CONFINED;
-	return options->cpus || !options->program ? PMCTL_TARGET_CPUS : PMCTL_TARGET_PROGRAMS;
+		target = PMCTL_TARGET_REGIONS;
+	else if (options->program && options->confine)
+		target = PMCTL_TARGET_CONFINED;
+	else if (options->cpus || !options->program)
+		target = PMCTL_TARGET_CPUS;
+	err = pmctl_session_set_target(session, target, options->cpus);
+	if (err)
+		return err;
+	if (options->pid_count)
+		return pmctl_session_attach(session, options->pids, options->pid_count);
+	if (options->cgroup)
+		return pmctl_session_attach_cgroup(session, options->cgroup);
+	return options->program ? pmctl_session_set_command(session, options->program) : 0;
 }
 
 /* Returns the library's error. */
 static int configure(const struct stat_options *options, struct pmctl_session *session)
 {
-	int err = pmctl_session_set_target(session, choose_target(options), options->cpus);
+	int err = set_target(options, session);
 
 	for (uint32_t i = 0; !err && i < options->group_count; i++)
 		err = pmctl_session_add_group(session, options->groups[i]);
 	if (!err && options->events)
 		err = pmctl_session_add_events(session, options->events);
+	if (!err && !options->marker)
+		err = pmctl_session_set_slice(session, options->slice_ns);
 	if (!err && options->job)
 		err = pmctl_session_set_job(session, options->job);
-	if (!err && options->program)
-		err = pmctl_session_set_command(session, options->program);
 	return err;
 }
 
@@ -108,8 +121,8 @@ static bool is_outgrown(const struct stat_options *options, const struct cpumask
 	struct cpumask now;
 
 	if (options->style.format != FORMAT_PROMETHEUS || !options->interval_ns ||
-	    options->program || options->duration_ns || (options->cpus && !options->all_cpus) ||
-	    cpumask_get_affinity(&now))
+	    stat_options_attach(options) || options->program || options->duration_ns ||
+	    (options->cpus && !options->all_cpus) || cpumask_get_affinity(&now))
 		return false;
 	return cpumask_and_not(&now, &now, at_start);
 }
@@ -122,7 +135,6 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 	struct program *program = &measurement->program;
 	const uint64_t end_ns = options->duration_ns ? start_ns + options->duration_ns : NEVER;
 	struct ticker interval = ticker_start(start_ns, options->interval_ns);
-	struct ticker slice = ticker_start(start_ns, options->marker ? 0 : options->slice_ns);
 
 	for (;;) {
 		const int poll_ms = pmctl_session_poll(session);
@@ -132,9 +144,9 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 		bool urgent;
 		int err = 0;
 
-		if (poll_ms < 0)
+		if (poll_ms <= 0)
 			return poll_ms;
-		next_ns = earlier(next_ns, earlier(interval.due_ns, slice.due_ns));
+		next_ns = earlier(next_ns, interval.due_ns);
 		if (program_wait(program, next_ns))
 			return 0;
 		now = monotonic_ns();
@@ -151,23 +163,48 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 			if (!writer_is_behind(recorder->writer))
 				err = record_interval(measurement, session, NULL);
 		}
-		if (!err && ticker_fires(&slice, now))
-			err = pmctl_session_next_group(session);
 		if (err)
 			return err;
 	}
 }
 
+/* Returns 1 if the work goes on after the delay, 0 if it has ended, or the library's error. */
+static int wait_out_delay(struct measurement *measurement, struct pmctl_session *session)
+{
+	const uint64_t end_ns = monotonic_ns() + measurement->options.delay_ns;
+	bool ended = false;
+	int err;
+
+	for (uint64_t now = monotonic_ns(); !ended && now < end_ns; now = monotonic_ns()) {
+		const int poll_ms = pmctl_session_poll(session);
+
+		if (poll_ms < 0)
+			return poll_ms;
+		ended = !poll_ms ||
+			program_wait(&measurement->program,
+				     earlier(end_ns, now + (uint64_t)poll_ms * NSEC_PER_MSEC));
+	}
+	if (ended)
+		cli_warn(
+			"the measurement ended before the delay of -D did, so nothing was counted");
+	err = pmctl_session_reset(session);
+	return err ? err : !ended;
+}
+
 static int run_session(struct measurement *measurement, struct pmctl_session *session,
 		       struct pmctl_result **result)
 {
-	const uint64_t start_ns = monotonic_ns();
+	uint64_t start_ns = monotonic_ns();
 	const int status = program_start(&measurement->program, pmctl_session_variable(session));
-	int err;
+	int going = 1, err;
 
 	if (status)
 		return status;
-	err = watch(measurement, session, start_ns);
+	if (measurement->options.delay_ns) {
+		going = wait_out_delay(measurement, session);
+		start_ns = monotonic_ns();
+	}
+	err = going > 0 ? watch(measurement, session, start_ns) : going;
 	if (!err && measurement->options.interval_ns)
 		err = record_interval(measurement, session, result);
 	else if (!err)
@@ -208,6 +245,7 @@ static int run_as_cpus_come(struct measurement *measurement, struct pmctl_result
 		measurement->ctx = measurement->own_ctx;
 		if (backend && cli_set_backend(measurement->ctx, backend))
 			return EXIT_PMCTL;
+		measurement->options.delay_ns = 0;
 		status = run_once(measurement, result);
 	}
 	return status;
@@ -330,11 +368,14 @@ const struct command stat_command = {
 		"  -e, --events LIST      events, separated by commas; may be repeated\n"
 		"  -c, --cpus CPUS        count all that runs on these CPUs\n"
 		"  -C, --pin CPUS         the same, and confine the program to them\n"
+		"  -p, --pid PIDS         count processes that run already, until they end\n"
+		"      --cgroup PATH      count all that runs in this cgroup, until it is empty\n"
 		"  -m, --marker           report the program's marker regions\n"
 		"      --marker=openmp    make a region of every OpenMP parallel region\n"
 		"  -t, --timeline TIME    write a record at every such interval; with no program\n"
 		"                         and no -S, until a signal\n"
 		"  -T, --slice TIME       let groups take turns of this length (default 2s)\n"
+		"  -D, --delay TIME       start counting after this long\n"
 		"  -S, --duration TIME    stop measuring after this long; needs no program\n"
 		"  -r, --repeat N         run N times, and give mean and spread\n"
 		"  -o, --output FILE      write there, in the format of its suffix; %h is the\n"
