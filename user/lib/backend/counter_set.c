@@ -26,6 +26,9 @@ void delta_add(struct delta *sum, const struct delta *more)
 	sum->estimated |= more->estimated;
 	if (more->update_ns)
 		sum->update_ns = more->update_ns;
+	sum->earned_value += more->earned_value;
+	sum->earned_ns += more->earned_ns;
+	sum->inside_ns += more->inside_ns;
 	sum->counted |= more->counted;
 	sum->status = status_worst(sum->status, more->status);
 	sum->gaps |= more->gaps;

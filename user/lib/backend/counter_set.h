@@ -12,6 +12,11 @@ struct delta {
 	bool share;
 	note_set estimated; /* as in struct open_counter */
 	uint64_t update_ns; /* likewise */
+	/*
+	 * Where the backend has no shares, a session may split the count by time: this rank has
+	 * earned so much of the value, and earned_ns of inside_ns.
+	 */
+	uint64_t earned_value, earned_ns, inside_ns;
 	bool counted; /* it worked for some of that time */
 	enum pmctl_status status; /* ok, or the worst reason that it could not be read */
 	note_set gaps; /* why counts may have been lost */

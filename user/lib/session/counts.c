@@ -35,6 +35,27 @@ static struct reading unjudged(const struct counter *counter, const struct delta
 	return reading;
 }
 
+/* Turns a judged reading of a whole domain into this rank's share, if it was split by time. */
+static void take_share(struct reading *reading, const struct delta *delta)
+{
+	struct count *count = &reading->count;
+
+	if (!delta->inside_ns || !status_has_value(reading->status))
+		return;
+	reading->share = true;
+	reading->view = *count;
+	reading->notes &= ~NOTE(WHOLE_DOMAIN);
+	if (delta->earned_ns >= delta->inside_ns)
+		return;
+	/* What was seen of a scaled count may lie in a time with other company than the rest. */
+	count->value = delta->earned_value;
+	if (reading_is_scaled(reading))
+		count->value = part_of(reading->view.value, delta->earned_ns, delta->inside_ns);
+	count->enabled = part_of(count->enabled, delta->earned_ns, delta->inside_ns);
+	count->running = part_of(count->running, delta->earned_ns, delta->inside_ns);
+	reading_attest(reading, EVIDENCE_EXACT, NOTE(SPLIT_BY_TIME));
+}
+
 static struct reading *find_domain(struct section *section, const struct reading *like)
 {
 	for (uint32_t i = section->reading_count; i--;) {
@@ -61,6 +82,7 @@ static void add_bound(const struct event_deltas *event, struct section *section)
 		if (section->time_ns < SENSOR_PERIODS * event->deltas[i].update_ns)
 			reading_attest(&reading, EVIDENCE_EXACT, NOTE(SHORT_SPAN));
 		reading_judge(&reading, event->counters[i].attr.flags & COUNTER_ROTATE);
+		take_share(&reading, &event->deltas[i]);
 		if (domain)
 			reading_add_box(domain, &reading);
 		else
@@ -71,19 +93,21 @@ static void add_bound(const struct event_deltas *event, struct section *section)
 /* Every CPU of a CMG sees the same counts, so the one that watched longest stands for it. */
 static void add_views(const struct event_deltas *event, struct section *section)
 {
-	const uint32_t first = section->reading_count;
-
 	for (uint32_t i = 0; i < event->count; i++) {
-		const struct reading reading = unjudged(&event->counters[i], &event->deltas[i]);
-		struct reading *domain = find_domain(section, &reading);
+		struct reading reading = unjudged(&event->counters[i], &event->deltas[i]);
+		uint32_t best = i;
 
-		if (!domain)
-			section->readings[section->reading_count++] = reading;
-		else if (reading.count.running > domain->count.running)
-			*domain = reading;
+		if (find_domain(section, &reading))
+			continue;
+		for (uint32_t j = i + 1; j < event->count; j++)
+			if (event->counters[j].id == reading.id &&
+			    event->deltas[j].count.running > event->deltas[best].count.running)
+				best = j;
+		reading = unjudged(&event->counters[best], &event->deltas[best]);
+		reading_judge_view(&reading, section->time_ns);
+		take_share(&reading, &event->deltas[best]);
+		section->readings[section->reading_count++] = reading;
 	}
-	for (uint32_t i = first; i < section->reading_count; i++)
-		reading_judge_view(&section->readings[i], section->time_ns);
 }
 
 static bool covers_every_cpu(const struct event *event, const struct topology *topology)

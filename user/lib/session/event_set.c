@@ -43,6 +43,47 @@ static bool add_group(struct event_set *set, uint32_t group)
 	return indices;
 }
 
+/* Whether other ranks may count the very same events, and no module splits them. */
+static bool is_split_by_time(const struct counter *counter)
+{
+	if (!counter->backend || counter->backend == &module_backend)
+		return false;
+	return counter_is_shared(counter) || counter->scope == PMCTL_SCOPE_CMG;
+}
+
+static uint32_t find_clock(struct event_set *set, enum pmctl_scope scope, int32_t id,
+			   const char *uuid)
+{
+	const struct rank_key key = { set->name, "", scope, id, uuid[0] ? uuid : NULL };
+	struct set_clock *clock = set->clocks;
+
+	for (; clock < set->clocks + set->clock_count; clock++)
+		if (clock->key.scope == scope && clock->key.id == id &&
+		    !strcmp(clock->key.device ? clock->key.device : "", uuid))
+			return (uint32_t)(clock - set->clocks);
+	clock->key = key;
+	/* A clock for which the table has no room reads zero, and its counters stay whole. */
+	rank_stay_init(set->ranks, &key, &clock->stay);
+	return set->clock_count++;
+}
+
+static bool add_clocks(struct event_set *set)
+{
+	set->clocks = calloc(set->count + 1, sizeof(*set->clocks));
+	set->clock_of = calloc(set->count + 1, sizeof(*set->clock_of));
+	if (!set->clocks || !set->clock_of)
+		return false;
+	find_clock(set, PMCTL_SCOPE_TOTAL, -1, "");
+	for (uint32_t i = 0; i < set->count; i++) {
+		const struct counter *counter = &set->counters[i];
+
+		if (is_split_by_time(counter))
+			set->clock_of[i] = find_clock(set, counter->scope, counter->id,
+						      counter->attr.encoding.uuid);
+	}
+	return true;
+}
+
 static int open_part(struct event_set *set, counter_filter_fn filter, const char *share_key,
 		     struct counter_set **part)
 {
@@ -61,11 +102,13 @@ static int open_part(struct event_set *set, counter_filter_fn filter, const char
 	return 0;
 }
 
-int event_set_init(struct event_set *set, const struct session_setup *setup, uint64_t groups)
+int event_set_init(struct event_set *set, const struct session_setup *setup,
+		   const struct rank_table *ranks, uint64_t groups)
 {
 	size_t most = 0;
 
 	set->setup = setup;
+	set->ranks = ranks;
 	set->name = setup->groups[__builtin_ctzll(groups)]->name;
 	for (uint32_t i = 0; i < setup->group_count; i++)
 		if (groups >> i & 1)
@@ -81,6 +124,8 @@ int event_set_init(struct event_set *set, const struct session_setup *setup, uin
 	for (uint32_t i = 0; i < setup->group_count; i++)
 		if ((groups >> i & 1) && !add_group(set, i))
 			return diag_no_memory(&setup->host->diag);
+	if (ranks->base && !add_clocks(set))
+		return diag_no_memory(&setup->host->diag);
 	return open_part(set, is_inherited, NULL, &set->inherited);
 }
 
@@ -90,6 +135,8 @@ void event_set_release(struct event_set *set)
 	counter_set_close(set->others);
 	for (uint32_t i = 0; i < SESSION_GROUPS_MAX; i++)
 		free(set->indices[i]);
+	free(set->clock_of);
+	free(set->clocks);
 	free(set->states);
 	free(set->counters);
 }
@@ -114,16 +161,29 @@ int event_set_open(struct event_set *set)
 	return open_part(set, is_not_inherited, set->setup->origin.share_key, &set->others);
 }
 
-void event_set_resume(struct event_set *set)
+static void read_counters(struct event_set *set)
 {
 	counter_set_read(set->inherited, set->latest);
 	counter_set_read(set->others, set->latest);
 	set->read_ns = monotonic_ns();
 }
 
+void event_set_resume(struct event_set *set)
+{
+	read_counters(set);
+	for (uint32_t i = 0; i < set->clock_count; i++) {
+		struct set_clock *clock = &set->clocks[i];
+
+		rank_stay_enter(set->ranks, &clock->stay);
+		clock->last = rank_stay_read(set->ranks, &clock->stay);
+	}
+}
+
 void event_set_pause(struct event_set *set)
 {
 	event_set_update(set);
+	for (uint32_t i = 0; i < set->clock_count; i++)
+		rank_stay_leave(set->ranks, &set->clocks[i].stay);
 	counter_set_close(set->others);
 	set->others = NULL;
 }
@@ -148,6 +208,33 @@ static uint64_t latest_time_ns(const struct event_set *set, uint64_t by_clock_ns
 	return count ? sum_ns / count : by_clock_ns;
 }
 
+/* Of what a domain has just counted, this rank gets the part that it has earned of the time. */
+static void split_latest(struct event_set *set)
+{
+	for (uint32_t i = 0; i < set->clock_count; i++) {
+		struct set_clock *clock = &set->clocks[i];
+		const struct rank_time now = rank_stay_read(set->ranks, &clock->stay);
+
+		clock->latest.inside_ns = now.inside_ns - clock->last.inside_ns;
+		clock->latest.earned_ns = now.earned_ns - clock->last.earned_ns;
+		clock->last = now;
+	}
+	for (uint32_t i = 0; i < set->count; i++) {
+		const struct rank_time *time = &set->clocks[set->clock_of[i]].latest;
+		struct delta *delta = &set->latest[i];
+
+		if (!set->clock_of[i] || !time->inside_ns)
+			continue;
+		delta->inside_ns = time->inside_ns;
+		delta->earned_ns = time->earned_ns;
+		delta->earned_value = part_of(delta->count.value, time->earned_ns, time->inside_ns);
+	}
+	for (enum period period = 0; period < PERIOD_COUNT; period++) {
+		set->host_time[period].inside_ns += set->clocks->latest.inside_ns;
+		set->host_time[period].earned_ns += set->clocks->latest.earned_ns;
+	}
+}
+
 void event_set_update(struct event_set *set)
 {
 	const uint64_t previous_ns = set->read_ns;
@@ -155,7 +242,9 @@ void event_set_update(struct event_set *set)
 
 	if (!set->others)
 		return;
-	event_set_resume(set);
+	read_counters(set);
+	if (set->clock_count)
+		split_latest(set);
 	latest_ns = latest_time_ns(set, set->read_ns - previous_ns);
 	for (enum period period = 0; period < PERIOD_COUNT; period++) {
 		set->time_ns[period] += latest_ns;
@@ -168,6 +257,7 @@ void event_set_begin(struct event_set *set, enum period period)
 {
 	memset(set->sums[period], 0, set->count * sizeof(struct delta));
 	set->time_ns[period] = 0;
+	set->host_time[period] = (struct rank_time){ 0 };
 }
 
 void event_set_extract(const struct event_set *set, uint32_t group, const struct delta *all,

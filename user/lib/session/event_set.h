@@ -4,6 +4,15 @@
 #define PMCTL_LIB_SESSION_EVENT_SET_H
 
 #include "lib/session/setup.h"
+#include "shm/ranks.h"
+
+/* This rank's time on one clock of the ranks' table. */
+struct set_clock {
+	struct rank_key key;
+	struct rank_stay stay;
+	struct rank_time last; /* at the last read */
+	struct rank_time latest; /* between the last two reads */
+};
 
 struct event_set {
 	const struct session_setup *setup;
@@ -20,7 +29,14 @@ struct event_set {
 	uint32_t backends; /* as from counter_set_backends(), so far */
 	uint64_t read_ns; /* when it was last read */
 
+	/* The first clock is the host's, and the others are domains'. None for a rank on its own. */
+	const struct rank_table *ranks;
+	uint32_t clock_count;
+	struct set_clock *clocks;
+	struct rank_time host_time[PERIOD_COUNT];
+
 	/* These have one entry per counter. */
+	uint32_t *clock_of; /* its domain's clock; 0 if it is not split by time */
 	struct delta *states; /* from opening them */
 	struct delta *latest; /* from the last read */
 	struct delta *sums[PERIOD_COUNT];
@@ -28,7 +44,8 @@ struct event_set {
 };
 
 /* Opens the inherited counters. Bit n of groups is set for the n-th group. Release it in any case. */
-int event_set_init(struct event_set *set, const struct session_setup *setup, uint64_t groups);
+int event_set_init(struct event_set *set, const struct session_setup *setup,
+		   const struct rank_table *ranks, uint64_t groups);
 void event_set_release(struct event_set *set);
 
 /* Finds out which of the others would be refused. Returns whether any would not, or -ENOMEM. */

@@ -10,9 +10,13 @@
 #include "lib/session/event_set.h"
 #include "lib/session/placement.h"
 
+/* Shares by time are right only while power is steady, so they are settled this often. */
+#define SETTLE_PERIOD_NS NSEC_PER_SEC
+
 struct whole_run {
 	const struct session_setup *setup;
 	struct placement *placement;
+	struct rank_table ranks; /* none for a rank on its own */
 	uint64_t start_ns[PERIOD_COUNT];
 	uint64_t now_ns; /* of the last update */
 
@@ -32,7 +36,7 @@ struct whole_run {
 static int add_set(struct whole_run *run, uint64_t groups, bool may_take_turns)
 {
 	struct event_set *set = &run->sets[run->set_count++];
-	int result = event_set_init(set, run->setup, groups);
+	int result = event_set_init(set, run->setup, &run->ranks, groups);
 
 	if (!result && may_take_turns)
 		result = event_set_try(set);
@@ -106,6 +110,9 @@ int whole_run_start(const struct session_setup *setup, struct whole_run **run)
 	if (!made)
 		return diag_no_memory(&setup->host->diag);
 	made->setup = setup;
+	/* Without the table, shared values stay whole, and say so. */
+	if (setup->request.among_ranks)
+		rank_table_open(&made->ranks, setup->origin.share_key);
 	err = add_sets(made);
 	if (!err)
 		err = placement_start(setup, &made->placement);
@@ -131,6 +138,8 @@ void whole_run_free(struct whole_run *run)
 	if (!run)
 		return;
 	for_each_set(set, run) event_set_release(set);
+	if (run->ranks.base)
+		rank_table_close(&run->ranks);
 	placement_free(run->placement);
 	free(run);
 }
@@ -190,6 +199,10 @@ int whole_run_poll(struct whole_run *run, uint64_t *due_ns)
 	const int err = give_turn(run, turn_by_clock(run));
 
 	*due_ns = POLL_PERIOD_NS / 2;
+	if (run->ranks.base) {
+		rank_table_repair(&run->ranks);
+		*due_ns = RANK_REPAIR_PERIOD_NS;
+	}
 	for_each_set(set, run)
 	{
 		uint64_t period_ns;
@@ -197,6 +210,8 @@ int whole_run_poll(struct whole_run *run, uint64_t *due_ns)
 		if (!set->others)
 			continue;
 		period_ns = counter_set_period_ns(set->others);
+		if (set->clock_count > 1 && period_ns > SETTLE_PERIOD_NS)
+			period_ns = SETTLE_PERIOD_NS;
 		/* So two calls that are half a period apart never let a whole one pass. */
 		if (monotonic_ns() - set->read_ns >= period_ns / 4)
 			event_set_update(set);
@@ -247,6 +262,9 @@ static int collect_group(const struct whole_run *run, enum period period, uint32
 		goto out;
 	if (period == PERIOD_INTERVAL)
 		section.end_ns = run->now_ns - run->start_ns[PERIOD_RUN];
+	if (set->host_time[period].inside_ns)
+		section.earned_ns = part_of(section.time_ns, set->host_time[period].earned_ns,
+					    set->host_time[period].inside_ns);
 	/* The two times come from different clocks. */
 	if (set < run->sets + run->turn_count)
 		section.span_ns = wall_ns > section.time_ns ? wall_ns : section.time_ns;
