@@ -472,6 +472,15 @@ int pmctl_session_add_events(struct pmctl_session *session, const char *events);
 int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target target,
 			     const char *cpus);
 
+/* What the regions of PMCTL_TARGET_REGIONS are, and whose counts they get. */
+enum pmctl_marker_mode {
+	PMCTL_MARKER_THREADS, /* marked ones, with the threads that entered; the default */
+	PMCTL_MARKER_PROCESS, /* marked ones, with all of the programs that the caller then starts */
+	PMCTL_MARKER_OPENMP, /* as the default, in a program that the caller gives the OpenMP tool */
+};
+
+int pmctl_session_set_marker_mode(struct pmctl_session *session, enum pmctl_marker_mode mode);
+
 /*
  * Measures what is running already: all threads of these processes and what they start from now on,
  * or all that runs in a cgroup. That replaces the target, whose CPUs are then by default those that

@@ -11,8 +11,9 @@
 
 #define BACKEND_PROBLEM_MAX 256
 
-/* A value is coarse if its span is shorter than this many of its source's refreshes. */
+/* A span of fewer of its source's refreshes gives a coarse value, or only an estimate. */
 #define SENSOR_PERIODS 10
+#define SENSOR_PERIODS_LEAST 2
 
 struct attachment;
 struct backend_ops;

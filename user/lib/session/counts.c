@@ -80,6 +80,8 @@ static void add_bound(const struct event_deltas *event, struct section *section)
 			reading.time_ns = reading.share ? reading.view.enabled :
 							  reading.count.enabled;
 		if (section->time_ns < SENSOR_PERIODS * event->deltas[i].update_ns)
+			reading.notes |= NOTE(SHORT_SPAN);
+		if (section->time_ns < SENSOR_PERIODS_LEAST * event->deltas[i].update_ns)
 			reading_attest(&reading, EVIDENCE_EXACT, NOTE(SHORT_SPAN));
 		reading_judge(&reading, event->counters[i].attr.flags & COUNTER_ROTATE);
 		take_share(&reading, &event->deltas[i]);

@@ -168,6 +168,18 @@ int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target ta
 	return 0;
 }
 
+int pmctl_session_set_marker_mode(struct pmctl_session *session, enum pmctl_marker_mode mode)
+{
+	const int err = require_new(session);
+
+	if (err)
+		return err;
+	if (mode > PMCTL_MARKER_OPENMP)
+		return diag_fail(session->diag, -EINVAL, "unknown marker mode %u", mode);
+	session->setup.marker_mode = mode;
+	return 0;
+}
+
 int pmctl_session_attach(struct pmctl_session *session, const int32_t *pids, size_t count)
 {
 	int err = require_new(session);
@@ -282,6 +294,8 @@ static int make_plans(struct pmctl_session *session)
 		request->attached = true;
 		request->target = PMCTL_TARGET_PROGRAMS;
 	}
+	if (request->target == PMCTL_TARGET_REGIONS && setup->marker_mode == PMCTL_MARKER_PROCESS)
+		request->target = PMCTL_TARGET_PROGRAMS;
 	if (!session->has_cpus && request->attached) {
 		request->cpus = request->topology->allowed;
 		attachment_narrow_cpus(setup->attachment, &request->cpus);
@@ -328,6 +342,7 @@ static void name_backends(struct pmctl_session *session)
 int pmctl_session_start(struct pmctl_session *session)
 {
 	struct session_setup *setup = &session->setup;
+	const bool has_regions = setup->request.target == PMCTL_TARGET_REGIONS;
 	const struct job *job = &session->job;
 	int err = require_new(session);
 
@@ -352,7 +367,7 @@ int pmctl_session_start(struct pmctl_session *session)
 	session->state = SESSION_FAILED;
 	if (err)
 		return err;
-	if (setup->request.target == PMCTL_TARGET_REGIONS)
+	if (has_regions)
 		err = regions_start(setup, &session->regions);
 	else
 		err = whole_run_start(setup, &session->whole_run);
