@@ -41,6 +41,7 @@ Try and test
   test             check, sanitizers, installation tests, test-compat and emulated guests
   test-compat      run the last release's programs and read its files
   test-el8         check, built with RHEL 8's compiler and libraries; needs micromamba
+  oracle           play SCENARIOS random scenarios from SEED, and check every number
   lint, format     check or reformat all code, or FILES="a.c b.sh"
   fuzz             fuzz each parser for FUZZ_SECONDS
   test-dkms        let DKMS compile the module inside a guest

@@ -8,6 +8,11 @@ FUZZERS := $(patsubst %.c,$(O)/%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_HELPERS := $(call objects,$(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 30
 
+# Only the command line sets these.
+SEED := 1
+SCENARIOS := 3000
+RELEASE :=
+
 # From an archive, a test takes only the objects that it needs, and may replace the others.
 $(OBJ)/internal.a: $(filter-out $(CLI_OBJS),$(USER_OBJS)) $(RELINK)
 $(OBJ)/helpers.a: $(UNIT_HELPERS) $(call stamp,UNIT_HELPERS)
@@ -25,8 +30,8 @@ $(O)/tests/fuzz/%: $(OBJ)/tests/fuzz/%.o $(FUZZ_HELPERS) $(OBJ)/internal.a | $(O
 	$(call step,LD)
 	$(Q)$(LINK) -fsanitize=fuzzer -o $@ $^ $(PACKAGE_LIBS) $(SYSTEM_LIBS) $(LDLIBS)
 
-.PHONY: test-programs unit-tests marker-tests fuzzers check test test-compat test-el8 fuzz demo \
-	test-dkms test-kernels stress bench
+.PHONY: test-programs unit-tests marker-tests fuzzers check test test-compat test-el8 oracle fuzz \
+	demo test-dkms test-kernels stress bench
 test-programs: user examples unit-tests
 unit-tests: $(UNIT_TESTS)
 marker-tests: user $(filter $(O)/tests/unit/test_marker%,$(UNIT_TESTS))
@@ -41,7 +46,7 @@ check:
 SANITIZED = -s $(PARALLEL) CC=cc CFLAGS='-O1 -g' WERROR=
 
 test:
-	$(Q)packaging/install-packages build test vm compat deb rpm
+	$(Q)packaging/install-packages build test vm oracle compat deb rpm
 	$(Q)$(MAKE) $(PARALLEL) test-programs
 	$(Q)$(MAKE) $(SANITIZED) O=$(O)/tests/asan SANITIZE=address,undefined test-programs
 	$(Q)$(MAKE) $(SANITIZED) O=$(O)/tests/tsan SANITIZE=thread marker-tests
@@ -51,6 +56,12 @@ test-compat:
 	$(Q)packaging/install-packages build test vm compat
 	$(Q)$(MAKE) $(PARALLEL) user
 	$(Q)$(SCRIPT) tests/run compat
+
+oracle:
+	$(Q)packaging/install-packages build vm oracle $(if $(RELEASE),compat)
+	$(Q)$(MAKE) $(PARALLEL) cli
+	$(Q)$(SCRIPT) tests/oracle/run --jobs $(shell nproc) --seed $(SEED) --scenarios $(SCENARIOS) \
+		--keep $(O)/tests/oracle $(if $(RELEASE),--release)
 
 test-el8:
 	$(Q)$(SCRIPT) tests/host/make-with el8 check
