@@ -177,12 +177,15 @@ static int parse_interval(const char *text, uint64_t *ns)
 	return parse_time("-t", text, ns);
 }
 
-static int parse_marker(const char *text, enum marker_option *marker)
+static int set_marker(struct stat_options *options, const char *text)
 {
+	options->marker = true;
 	if (!text)
-		*marker = MARKER_THREADS;
+		options->marker_mode = PMCTL_MARKER_THREADS;
+	else if (!strcmp(text, "process"))
+		options->marker_mode = PMCTL_MARKER_PROCESS;
 	else if (!strcmp(text, "openmp"))
-		*marker = MARKER_OPENMP;
+		options->marker_mode = PMCTL_MARKER_OPENMP;
 	else
 		return cli_fail("--marker=%s: choose process or openmp, or plain --marker", text);
 	return 0;
@@ -299,9 +302,9 @@ static int take_option(struct stat_options *options, int option)
 		options->cgroup = optarg;
 		return 0;
 	case 'm':
-		return parse_marker(NULL, &options->marker);
+		return set_marker(options, NULL);
 	case OPTION_MARKER:
-		return parse_marker(optarg, &options->marker);
+		return set_marker(options, optarg);
 	case 't':
 		return parse_interval(optarg, &options->interval_ns);
 	case 'T':

@@ -7,12 +7,6 @@
 /* Unfinished results are saved often at first, and then more and more rarely. */
 #define SAVE_EVER_RARER UINT64_MAX
 
-enum marker_option {
-	MARKER_OFF,
-	MARKER_THREADS,
-	MARKER_OPENMP,
-};
-
 struct stat_options {
 	const char **groups;
 	uint32_t group_count;
@@ -23,7 +17,8 @@ struct stat_options {
 	int32_t *pids;
 	uint32_t pid_count;
 	const char *cgroup;
-	enum marker_option marker;
+	bool marker;
+	enum pmctl_marker_mode marker_mode;
 	bool strict;
 	uint64_t interval_ns; /* 0: no timeline */
 	uint64_t slice_ns;

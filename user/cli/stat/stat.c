@@ -77,7 +77,9 @@ static int configure(const struct stat_options *options, struct pmctl_session *s
 		err = pmctl_session_add_group(session, options->groups[i]);
 	if (!err && options->events)
 		err = pmctl_session_add_events(session, options->events);
-	if (!err && !options->marker)
+	if (!err && options->marker)
+		err = pmctl_session_set_marker_mode(session, options->marker_mode);
+	else if (!err)
 		err = pmctl_session_set_slice(session, options->slice_ns);
 	if (!err && options->job)
 		err = pmctl_session_set_job(session, options->job);
@@ -328,7 +330,7 @@ static int prepare(struct measurement *measurement)
 	program_init(&measurement->program, options->program);
 	if (options->backend && cli_set_backend(measurement->ctx, options->backend))
 		return EXIT_PMCTL;
-	if (options->marker == MARKER_OPENMP &&
+	if (options->marker_mode == PMCTL_MARKER_OPENMP &&
 	    openmp_variables(options->program[0], &measurement->program.variables))
 		return EXIT_PMCTL;
 	if (!options->confine || !options->program)
@@ -371,6 +373,7 @@ const struct command stat_command = {
 		"  -p, --pid PIDS         count processes that run already, until they end\n"
 		"      --cgroup PATH      count all that runs in this cgroup, until it is empty\n"
 		"  -m, --marker           report the program's marker regions\n"
+		"      --marker=process   the same, but each counts all threads and descendants\n"
 		"      --marker=openmp    make a region of every OpenMP parallel region\n"
 		"  -t, --timeline TIME    write a record at every such interval; with no program\n"
 		"                         and no -S, until a signal\n"
