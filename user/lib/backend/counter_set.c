@@ -224,7 +224,7 @@ void counter_set_states(const struct counter_set *set, struct delta *states)
 		struct delta *state = &states[open - set->counters];
 
 		*state = (struct delta){ .status = open->status, .notes = open->notes };
-		if (open->status == PMCTL_STATUS_BUSY)
+		if (open->status == PMCTL_STATUS_BUSY && !open->notes)
 			state->notes |= NOTE(NO_SLOT);
 	}
 }

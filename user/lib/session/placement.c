@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "lib/topology/files.h"
-
 /* The start and the end of a process are not counted, and may take this much CPU time. */
 #define UNCOUNTED_NS(counted_ns) ((counted_ns) / 4 + 100 * NSEC_PER_MSEC)
 
@@ -112,6 +110,8 @@ static int open_counters(struct placement *placement, const struct cpumask *watc
 			.flags = COUNTER_TASK | COUNTER_USER | COUNTER_ROTATE,
 			.cpu = cpu,
 		};
+		if (cpu < 0)
+			counter->attr.encoding.config[0] = PERF_COUNT_SW_TASK_CLOCK;
 		if (setup->request.target != PMCTL_TARGET_THREAD)
 			counter->attr.flags |= COUNTER_DESCENDANTS;
 	}
@@ -165,7 +165,7 @@ static bool new_cpu_is_online(const struct placement *placement)
 
 	if (!cpumask_and_not(&online, &topology->present, &topology->online))
 		return false;
-	read_list(&placement->setup->host->sysfs, SYS_CPU "/online", &online);
+	sysfs_read_list(&placement->setup->host->sysfs, SYS_CPU "/online", &online);
 	return cpumask_and_not(&online, &online, &topology->online);
 }
 

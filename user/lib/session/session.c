@@ -99,6 +99,14 @@ static int require_whole_run(struct pmctl_session *session, const char *feature)
 
 /* ---- Before the start ---- */
 
+static bool has_group_named(const struct session_setup *setup, const char *name)
+{
+	for (uint32_t i = 0; i < setup->group_count; i++)
+		if (!strcmp(setup->groups[i]->name, name))
+			return true;
+	return false;
+}
+
 /* Takes the group over, also if it fails. */
 static int adopt_group(struct pmctl_session *session, struct group *group)
 {
@@ -112,10 +120,17 @@ static int adopt_group(struct pmctl_session *session, struct group *group)
 				SESSION_GROUPS_MAX);
 		goto fail;
 	}
-	/* Rows and shares know a group by its name alone. */
-	for (uint32_t i = 0; i < setup->group_count; i++) {
-		if (strcmp(setup->groups[i]->name, group->name))
-			continue;
+	/* Rows and shares know a group by its name alone. A list of events has none of its own. */
+	for (uint32_t i = 2; !group->origin[0] && has_group_named(setup, group->name); i++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "CUSTOM%u", i);
+		if (group_rename(group, name)) {
+			err = diag_no_memory(session->diag);
+			goto fail;
+		}
+	}
+	if (has_group_named(setup, group->name)) {
 		err = diag_fail(session->diag, -EEXIST, "two groups are named '%s'; give each once",
 				group->name);
 		goto fail;
