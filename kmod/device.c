@@ -160,7 +160,7 @@ static __always_inline int copy_in_mark(const struct pmctl_set *set, struct pmct
 }
 
 /* Thread counters are read last on the way in and first on the way out, to count least of this. */
-static __always_inline int do_enter(struct pmctl_set *set, const void __user *argument)
+static noinline long do_enter(struct pmctl_set *set, const void __user *argument)
 {
 	struct pmctl_ioc_mark mark;
 	int err = copy_in_mark(set, &mark, argument);
@@ -175,7 +175,7 @@ static __always_inline int do_enter(struct pmctl_set *set, const void __user *ar
 	return err;
 }
 
-static __always_inline int do_leave(struct pmctl_set *set, const void __user *argument)
+static noinline long do_leave(struct pmctl_set *set, const void __user *argument)
 {
 	struct pmctl_ioc_mark mark;
 	int err = copy_in_mark(set, &mark, argument);
@@ -183,6 +183,15 @@ static __always_inline int do_leave(struct pmctl_set *set, const void __user *ar
 	if (!err)
 		err = pmctl_thread_copy_out(&set->threads, u64_to_user_ptr(mark.tallies));
 	return err || !mark.handle ? err : pmctl_span_leave(set, mark.handle);
+}
+
+static noinline long do_tallies(const struct pmctl_set *set, void __user *argument, size_t size)
+{
+	if (unlikely(!set))
+		return -EBADFD;
+	if (unlikely(size < set->threads.nr_counters * sizeof(struct pmctl_ioc_tally)))
+		return -ENOSPC;
+	return pmctl_thread_copy_out(&set->threads, argument);
 }
 
 /* Apart from the marker's calls, which so do not pay for these ones' stack frames. */
@@ -212,14 +221,13 @@ static long device_ioctl(struct file *file, unsigned int call, unsigned long add
 	void __user *argument = (void __user *)address;
 	struct pmctl_set *set = set_of(file->private_data);
 
-	switch (call) {
-	case PMCTL_IOC_ENTER:
+	if (call == PMCTL_IOC_ENTER)
 		return do_enter(set, argument);
-	case PMCTL_IOC_LEAVE:
+	if (call == PMCTL_IOC_LEAVE)
 		return do_leave(set, argument);
-	default:
-		return other_ioctl(file->private_data, call, argument);
-	}
+	if ((call & ~IOCSIZE_MASK) == PMCTL_IOC_TALLIES(0))
+		return do_tallies(set, argument, _IOC_SIZE(call));
+	return other_ioctl(file->private_data, call, argument);
 }
 
 static int device_open(struct inode *inode, struct file *file)
