@@ -219,7 +219,8 @@ typedef int (*pmctl_component_fn)(const struct pmctl_component_info *component, 
 typedef int (*pmctl_event_fn)(const struct pmctl_event_info *event, void *data);
 
 /*
- * A pattern is, in any letter case, a part of names or a shell wildcard; NULL selects all.
+ * A pattern is, in any letter case, a part of names or descriptions, or a shell wildcard; NULL
+ * selects all.
  * The events of pfm are walked only if it is selected, or nothing else matches the pattern.
  */
 int pmctl_list_components(struct pmctl *ctx, const char *pattern, pmctl_component_fn visit,
@@ -259,8 +260,8 @@ typedef int (*pmctl_group_fn)(const struct pmctl_group_info *group, void *data);
 
 /*
  * Walks this CPU's groups in the order of their names; NULL selects all. A pattern is, in
- * any letter case, a group's whole name, else a part of names or a shell wildcard. One that
- * holds a slash or ends in ".txt" is a file. Fails with -ENOENT if nothing matches it.
+ * any letter case, a group's whole name, else a part of names or summaries, or a shell wildcard.
+ * One that holds a slash or ends in ".txt" is a file. Fails with -ENOENT if nothing matches.
  */
 int pmctl_list_groups(struct pmctl *ctx, const char *pattern, pmctl_group_fn visit, void *data);
 
@@ -275,8 +276,6 @@ enum pmctl_row_kind {
 };
 
 const char *pmctl_row_kind_name(enum pmctl_row_kind kind);
-
-#define PMCTL_HAS_STATISTIC
 
 /* What a row says about its event or metric. Later releases may add more. */
 enum pmctl_statistic {
@@ -462,7 +461,7 @@ enum pmctl_target {
 int pmctl_session_new(struct pmctl *ctx, struct pmctl_session **session);
 void pmctl_session_free(struct pmctl_session *session);
 
-/* A group by name or path. A session with no group measures this machine's default one. */
+/* A group by name, path or "A+B". A session with none measures this machine's default group. */
 int pmctl_session_add_group(struct pmctl_session *session, const char *name);
 
 /* A group made of a comma-separated list of events. */

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "group_helpers.h"
+#include "lib/result/model/model.h"
 
 #define CPUS_PER_CMG 12
 
@@ -26,6 +27,8 @@ int scene_setup(void **state)
 	*state = scene;
 	if (!scene)
 		return -1;
+	scene->job = "job";
+	scene->start_ns = monotonic_ns();
 	scene->tree = fake_tree_new();
 	fake_a64fx(scene->tree, FAKE_FX700);
 	return 0;
@@ -53,6 +56,7 @@ void scene_use_group(struct scene *scene, const char *text)
 	group_free(scene->group);
 	scene->group = parse_bytes(scene->tree->ctx, text, strlen(text));
 	assert_non_null(scene->group);
+	assert_int_equal(group_compile(scene->group), 0);
 	for (uint32_t i = 0; i < scene->group->event_count; i++) {
 		struct event *event = &scene->group->events[i].event;
 
@@ -68,10 +72,13 @@ struct pmctl_result *scene_result(struct scene *scene, const char *host, int32_t
 {
 	const struct origin origin = {
 		.host = host,
-		.job = "job",
+		.job = scene->job,
 		.rank = rank,
 		.ranks = ranks,
 		.backend = "module",
+		.launch = scene->launch,
+		.batch = scene->batch,
+		.start_ns = scene->start_ns,
 	};
 	struct pmctl_result *result;
 
@@ -132,6 +139,7 @@ struct reading counted(uint32_t event, enum pmctl_scope scope, int32_t id, uint6
 		.id = id,
 		.cpu = scope == PMCTL_SCOPE_CMG ? id * CPUS_PER_CMG : id,
 		.part = -1,
+		.evidence = { .examined = READING_NEEDS },
 		.count = { count, SECOND, SECOND },
 	};
 }
@@ -160,6 +168,11 @@ void add_readings(struct pmctl_result *result, struct section section, struct re
 	char whole_run[] = "";
 
 	section.region = section.region ? section.region : whole_run;
+	section.evidence.examined = SECTION_NEEDS;
+	if (!section.last_ns)
+		section.last_ns = section.first_ns + section.time_ns;
+	section.first_ns += result->runs[0]->start_ns;
+	section.last_ns += result->runs[0]->start_ns;
 	section.readings = readings;
 	section.reading_count = count;
 	assert_int_equal(result_add_section(result, &section), 0);

@@ -4,7 +4,7 @@
 #define PMCTL_TESTS_RESULT_HELPERS_H
 
 #include "fake_tree.h"
-#include "lib/result/result.h"
+#include "lib/result/reading.h"
 
 #define SECOND NSEC_PER_SEC
 #define SCENE_FILES_MAX 16
@@ -12,6 +12,8 @@
 struct scene {
 	struct fake_tree *tree;
 	struct group *group;
+	const char *job, *launch, *batch;
+	uint64_t start_ns; /* of all its runs */
 	size_t file_count;
 	char *files[SCENE_FILES_MAX];
 };
@@ -41,6 +43,7 @@ struct reading refused(uint32_t event, enum pmctl_scope scope, int32_t id, enum 
 		       note_set notes);
 struct reading share_of(struct reading reading, uint64_t view);
 
+/* The section is attested. Its instants count from the start; by default it has no pause. */
 void add_readings(struct pmctl_result *result, struct section section, struct reading *readings,
 		  uint32_t count);
 

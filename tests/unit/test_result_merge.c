@@ -63,6 +63,9 @@ static void ranks_that_share_their_traffic_get_the_jobs_intensity(void **state)
 	assert_rows(job, "bandwidth/total", "2000000000");
 	assert_rows(job, "bandwidth/total/min", "500000000");
 	assert_rows(job, "time/rank", "1; 2; 3; 4");
+	assert_rows(job, "time/total/min_rank", "0");
+	assert_rows(job, "time/total/max_rank", "3");
+	assert_rows(job, "time/total/imbalance", "1.6");
 	pmctl_result_free(job);
 }
 
@@ -92,8 +95,8 @@ static void a_domains_rate_is_over_the_time_that_any_rank_was_inside(void **stat
 		job = merged(*state);
 		assert_rows(job, "time/cmg", "2; 3; 4");
 		assert_rows(job, "bandwidth/cmg", "1000000000; 1000000000; 1000000000");
-		assert_rows(job, "time/total", "2 (ranks-take-turns)");
-		assert_rows(job, "bandwidth/total", "4500000000 (ranks-take-turns)");
+		assert_rows(job, "time/total", "4 estimated (ranks-take-turns)");
+		assert_rows(job, "bandwidth/total", "2250000000 estimated (ranks-take-turns)");
 		assert_rows(job, "bytes/total", "9000000000");
 		assert_rows(job, "time/total/max", "2");
 		pmctl_result_free(job);

@@ -13,8 +13,9 @@
 
 #include "common/escape.h"
 #include "group_helpers.h"
-#include "lib/result/model.h"
+#include "lib/result/model/model.h"
 #include "result_helpers.h"
+#include "rounds.h"
 
 #define GROUP "EVENTSET\nA a\nB b\nC b\nMETRICS\nratio A/B\nrate (A+optional(C))/time\n"
 #define LINE_SEPARATOR "\xe2\x80\xa8"
@@ -95,10 +96,16 @@ static struct pmctl_result *loaded(struct scene *scene)
 static void assert_strict_json(const char *text)
 {
 	struct json_tokener *tokener = json_tokener_new();
+	char *ascii = strdup(text);
 	json_object *object;
 
+	/* json-c 0.18 takes any byte above ASCII for a control character when it is strict. */
+	for (char *c = ascii; *c; c++)
+		if (*c & 0x80)
+			*c = '?';
 	json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
-	object = json_tokener_parse_ex(tokener, text, -1);
+	object = json_tokener_parse_ex(tokener, ascii, -1);
+	free(ascii);
 	assert_non_null(object);
 	assert_null(strstr(text, ":nan"));
 	assert_null(strstr(text, ":inf"));
@@ -242,7 +249,7 @@ static void a_damaged_file_is_named_or_still_makes_sense(void **state)
 	size_t refusals = 0;
 
 	scene_use_group(scene, GROUP);
-	for (int round = 0; round < 600; round++) {
+	for (int round = 0; round < rounds(600); round++) {
 		struct pmctl_result *result = pick_result(scene, 0, round % 2 ? SECOND : 0);
 		char *text = saved(result, 0);
 		const size_t size = strlen(text);
@@ -259,7 +266,7 @@ static void a_damaged_file_is_named_or_still_makes_sense(void **state)
 			assert_survives_storage(scene, result);
 		}
 	}
-	assert_in_range(refusals, 200, 580);
+	assert_in_range(refusals, rounds(600) / 3, rounds(600) - rounds(600) / 30);
 }
 
 static void readings_beyond_the_memory_budget_come_back_from_the_spill_file(void **state)
@@ -287,7 +294,7 @@ static void readings_beyond_the_memory_budget_come_back_from_the_spill_file(void
 static void the_escape_is_reversible_and_leaves_nothing_active(void **state)
 {
 	(void)state;
-	for (int round = 0; round < 100000; round++) {
+	for (int round = 0; round < rounds(100000); round++) {
 		const unsigned int flags = (unsigned int)pick(4);
 		char name[NAME_BYTES];
 		char *escaped = escape_name(pick_name(name), flags);

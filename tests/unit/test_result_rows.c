@@ -159,7 +159,7 @@ static void a_denied_channel_is_no_zero(void **state)
 	assert_rows(result, "cas:BOX0/cmg", "5; busy (no-free-counter)");
 	assert_rows(result, "cas:BOX1/total", "denied (paranoid)");
 	assert_rows(result, "one/total", "5 partial (no-free-counter missing-part)");
-	assert_rows(result, "both/total", "denied (paranoid no-free-counter missing-part)");
+	assert_rows(result, "both/total", "denied (paranoid no-free-counter)");
 	pmctl_result_free(result);
 }
 

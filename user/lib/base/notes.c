@@ -14,8 +14,8 @@ static const struct {
 		"The kernel offers no hardware counters here. In a virtual machine, enable the "
 		"virtual PMU or run on the host." },
 	[NOTE_NO_ENERGY] = { "no-energy-counter",
-		"This machine offers no such energy counter. Intel and AMD need bare metal and "
-		"the kernel's rapl driver (modprobe rapl); 'pmctl doctor' says more." },
+		"This machine offers no such energy counter; a virtual machine rarely has any. "
+		"'pmctl doctor' says what is missing." },
 	[NOTE_NO_EVENT] = { "no-event",
 		"This CPU or kernel cannot count the event; 'pmctl list events' shows what it "
 		"can." },
@@ -133,8 +133,9 @@ static const struct {
 	[NOTE_DIVIDE] = { "undefined-formula",
 		"The formula has no value for these counts, as in a division by zero." },
 	[NOTE_TAKING_TURNS] = { "ranks-take-turns",
-		"The ranks were inside at different times. The job's time is the longest rank's, "
-		"so its rates are too high; those of each CMG or package are right." },
+		"Ranks or hosts were inside at different times. The job's time is the least that "
+		"their files prove, so its rates may be too high; those of each CMG or package are "
+		"right." },
 	[NOTE_UNPROVEN] = { "unproven",
 		"pmctl did not check all that this value needs in order to be right. That is a "
 		"fault in pmctl: please report it." },
@@ -209,6 +210,11 @@ static const struct {
 	[NOTE_SAMPLES_LOST] = { "samples-lost",
 		"The GPU's buffer of samples overflowed, or CUPTI could not decode it; what was "
 		"lost is left out." },
+	[NOTE_NO_HBM] = { "no-hbm",
+		"This counts DDR memory only. Traffic to this CPU's HBM is in the group HBM." },
+	[NOTE_APPROXIMATE] = { "approximate",
+		"The vendor describes these counts as approximate, and only for one NUMA node a "
+		"package (NPS1)." },
 	[NOTE_TIME_UNKNOWN] = { "time-unknown",
 		"The ranks of a host shared no table, so nobody knows how long any of them was "
 		"inside, and the time is a lower bound. Give them one job key and one /dev/shm." },

@@ -79,6 +79,9 @@ bool reading_is_scaled(const struct reading *reading);
  */
 void reading_add_box(struct reading *sum, const struct reading *box);
 
+/* For a section that ends before its measurement did. */
+void section_cut_short(struct section *section, note_set why);
+
 /* Gives a section and its readings their final statuses. group is the section's. */
 struct stored_group;
 void section_settle(struct section *section, const struct stored_group *group);

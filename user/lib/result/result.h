@@ -41,8 +41,8 @@ struct reading {
 	struct count view;
 	/* Time inside, where it is not the section's: a thread's, or a domain's. Else 0. */
 	uint64_t time_ns;
-	const char
-		*uuid; /* of a device, whose id differs from rank to rank; NULL or empty if none */
+	/* Of a device, whose id differs from rank to rank; NULL or empty if it has none. */
+	const char *uuid;
 };
 
 /* One group in one region, or in the whole run, or in one interval of it. */
@@ -95,9 +95,11 @@ struct origin {
 int result_new(struct host *host, const struct origin *origin, struct group *const *groups,
 	       uint32_t group_count, struct pmctl_result **result);
 
-/* See pmctl_result_load(). */
+/* See pmctl_result_load() and pmctl_result_load_with(). */
 int result_load(struct diag *diag, const char *const paths[], size_t count,
 		struct pmctl_result **result);
+int result_load_with(struct diag *diag, const char *const paths[], size_t count, unsigned int flags,
+		     const struct pmctl_peers *peers, struct pmctl_result **result);
 
 /* Appends a copy, with the statuses that its evidence bears out. Sections are shown in this order. */
 int result_add_section(struct pmctl_result *result, const struct section *section);
