@@ -85,3 +85,40 @@ void directory_release(struct directory *directory)
 		free(directory->entries[i]);
 	free(directory->entries);
 }
+
+/* A CPU that cannot go offline has no file that says so. */
+static bool cpu_says_online(const struct sysfs *sysfs, int32_t cpu)
+{
+	char text[8];
+
+	if (sysfs_read(sysfs, text, sizeof(text), SYS_CPU "/cpu%d/online", cpu) > 0)
+		return text[0] == '1';
+	return sysfs_read(sysfs, text, sizeof(text), SYS_CPU "/cpu%d/topology/core_id", cpu) > 0;
+}
+
+int sysfs_read_online(const struct sysfs *sysfs, struct cpumask *online)
+{
+	struct cpumask affinity = {}, others;
+	struct directory cpus;
+	const int err = sysfs_read_list(sysfs, SYS_CPU "/online", online);
+
+	if (err || sysfs->root[0])
+		return err;
+	cpumask_get_affinity(&affinity);
+	sysfs_read_list(sysfs, SYS_CPU "/present", &others);
+	cpumask_or(&others, &others, &affinity);
+	if (!cpumask_and_not(&others, &others, online))
+		return 0;
+	/* The kernel gives an affinity only within the online CPUs. */
+	cpumask_or(online, online, &affinity);
+	directory_read(sysfs, &cpus, SYS_CPU);
+	for (uint32_t i = 0; i < cpus.count; i++) {
+		int32_t cpu;
+
+		if (sscanf(cpus.entries[i]->d_name, "cpu%9d", &cpu) == 1 &&
+		    !cpumask_has(online, cpu) && cpu_says_online(sysfs, cpu))
+			cpumask_add(online, cpu);
+	}
+	directory_release(&cpus);
+	return 0;
+}

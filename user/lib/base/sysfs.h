@@ -23,6 +23,12 @@ int sysfs_read(const struct sysfs *sysfs, char *buffer, size_t size, const char 
 /* A file in the format "0-3,8". The mask is empty after a failure. */
 int sysfs_read_list(const struct sysfs *sysfs, const char *path, struct cpumask *mask);
 
+/*
+ * The online CPUs. A container may show a made-up list, which numbers its own CPUs from 0; the
+ * directories of the CPUs and the caller's affinity then tell the truth.
+ */
+int sysfs_read_online(const struct sysfs *sysfs, struct cpumask *online);
+
 /* The names in a directory; those with numbers are in numerical order. */
 struct directory {
 	uint32_t count;

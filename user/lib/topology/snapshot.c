@@ -243,7 +243,9 @@ static void read_domains(struct snapshot *snapshot, const struct cpumask *online
 		/* A kernel that lacks this kind says so for every CPU. */
 		if (id < 0 && cpu == cpumask_first(online))
 			return;
-		read_cpu_siblings(&snapshot->files, cpu, list_file, &siblings);
+		/* Without its list, a CPU cannot be told to be the lowest. */
+		if (!read_cpu_siblings(&snapshot->files, cpu, list_file, &siblings) && !id_file)
+			continue;
 		cpumask_and(&siblings, &siblings, &left);
 		assign(snapshot, &siblings, member, id);
 		cpumask_and_not(&left, &left, &siblings);
@@ -351,6 +353,14 @@ static int list_members(struct snapshot *snapshot, const struct cpumask *online,
 	return 0;
 }
 
+/* A container may hide the nodes' directory, and node 0 would then be a guess. */
+static bool kernel_has_numa(const struct sysfs *files)
+{
+	char text[8];
+
+	return sysfs_read(files, text, sizeof(text), "/proc/sys/vm/zone_reclaim_mode") > 0;
+}
+
 static int read_machine(struct snapshot *snapshot, const struct cpumask *online,
 			enum snapshot_detail detail)
 {
@@ -365,7 +375,8 @@ static int read_machine(struct snapshot *snapshot, const struct cpumask *online,
 		cpumask_add(&nodes, 0);
 	if (list_members(snapshot, online, &nodes))
 		return -ENOMEM;
-	place_in_nodes(snapshot, online, numa);
+	if (numa || !kernel_has_numa(&snapshot->files))
+		place_in_nodes(snapshot, online, numa);
 	if (a64fx)
 		place_in_cmgs(snapshot);
 	/* On an A64FX the firmware's ids decide nothing. */
@@ -382,7 +393,7 @@ static int snapshot_from_sysfs(struct host *host, enum snapshot_detail detail,
 			       struct snapshot *snapshot)
 {
 	struct cpumask online, after;
-	const int err = sysfs_read_list(&snapshot->files, SYS_CPU "/online", &after);
+	const int err = sysfs_read_online(&snapshot->files, &after);
 
 	if (err || cpumask_first(&after) < 0)
 		return diag_fail(&host->diag, err ? err : -ENODEV, "cannot read %s%s: %s%s",
@@ -399,7 +410,7 @@ static int snapshot_from_sysfs(struct host *host, enum snapshot_detail detail,
 		online = after;
 		if (read_machine(snapshot, &online, detail))
 			return diag_no_memory(&host->diag);
-		if (sysfs_read_list(&snapshot->files, SYS_CPU "/online", &after) ||
+		if (sysfs_read_online(&snapshot->files, &after) ||
 		    memcmp(&online, &after, sizeof(online)) == 0)
 			break;
 	}
