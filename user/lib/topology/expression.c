@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/launcher.h"
 #include "lib/base/words.h"
 #include "lib/topology/topology.h"
 
@@ -162,6 +163,7 @@ static uint32_t place_sort(const struct topology *topology, const struct cpumask
 struct cpu_parser {
 	struct host *host;
 	const struct topology *topology;
+	const struct cpumask *machine; /* the CPUs that N stands for */
 	const char *expression;
 	const char *next;
 	uint32_t count;
@@ -340,7 +342,7 @@ static int parse_place(struct cpu_parser *p, enum cpu_order order)
 	else
 		snprintf(p->place_name, sizeof(p->place_name), "%c%d", letter, place);
 	place_cpus(p->topology, letter, place, &cpus);
-	if (!cpumask_and(&cpus, &cpus, &p->topology->allowed))
+	if (!cpumask_and(&cpus, &cpus, letter == 'N' ? p->machine : &p->topology->allowed))
 		return refuse_place(p, letter, place);
 	p->place_size = place_sort(p->topology, &cpus, order, p->place);
 	return 0;
@@ -365,7 +367,7 @@ static int parse_logical(struct cpu_parser *p)
 	if (!isdigit((unsigned char)peek(p)))
 		return parse_indices(p);
 	snprintf(p->place_name, sizeof(p->place_name), "N");
-	p->place_size = place_sort(p->topology, &p->topology->allowed, ORDER_CORES_FIRST, p->place);
+	p->place_size = place_sort(p->topology, p->machine, ORDER_CORES_FIRST, p->place);
 	return parse_list(p, "an index", emit_index);
 }
 
@@ -510,23 +512,58 @@ static int parse(struct cpu_parser *p, int32_t **cpus)
 	return (int)p->count;
 }
 
-int topology_parse_cpus(struct host *host, const char *expression, int32_t **cpus)
+static int parse_within(struct host *host, const struct cpumask *machine, const char *expression,
+			int32_t **cpus)
 {
-	const struct topology *topology;
-	struct cpu_parser *p;
-	int result = topology_get(host, &topology);
+	struct cpu_parser *p = calloc(1, sizeof(*p));
+	int result;
 
-	*cpus = NULL;
-	if (result)
-		return result;
-	p = calloc(1, sizeof(*p));
 	if (!p)
 		return diag_no_memory(&host->diag);
 	p->host = host;
-	p->topology = topology;
+	p->topology = host->topology;
+	p->machine = machine;
 	p->expression = expression;
 	p->next = expression;
 	result = parse(p, cpus);
 	free(p);
 	return result;
+}
+
+/* E:N:COUNT starts again where it runs out of CPUs, so it never fails for that. */
+static bool has_duplicates(const int32_t *cpus, int count)
+{
+	struct cpumask seen = {};
+
+	for (int i = 0; i < count; i++)
+		cpumask_add(&seen, cpus[i]);
+	return cpumask_count(&seen) < (uint32_t)count;
+}
+
+int topology_parse_cpus(struct host *host, const char *expression, int32_t **cpus)
+{
+	const struct topology *topology;
+	struct cpumask binding;
+	int32_t *bound = NULL;
+	int count, bound_count;
+
+	*cpus = NULL;
+	count = topology_get(host, &topology);
+	if (count)
+		return count;
+	count = parse_within(host, &topology->allowed, expression, cpus);
+	if (count < 0 || host->sysfs.root[0] || !launcher_is_present() ||
+	    cpumask_get_affinity(&binding) || !cpumask_and(&binding, &binding, &topology->allowed))
+		return count;
+
+	/* A launcher has given each rank its CPUs. N means those, if they are enough. */
+	bound_count = parse_within(host, &binding, expression, &bound);
+	if (bound_count < 0 ||
+	    (has_duplicates(bound, bound_count) && !has_duplicates(*cpus, count))) {
+		free(bound);
+		return count;
+	}
+	free(*cpus);
+	*cpus = bound;
+	return bound_count;
 }
