@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Compares event tables with the kernel's. The first file has lines of NAME, UNIT, TERMS and
 # COUNTERS from its JSON; the others are one model's tables. Prints each difference, and how
-# many events were compared.
+# many events were compared. The variable drivers names a file with the drivers' own events.
 
 function number(text,    value, i) {
 	text = tolower(text)
@@ -49,9 +49,60 @@ function compare(name, terms) {
 		differ("has the traits " $6 " but " name " the counters " counters[name])
 }
 
+function trait(name) {
+	if (!match($6, name "=[^ ]+"))
+		return ""
+	return substr($6, RSTART + length(name) + 1, RLENGTH - length(name) - 1)
+}
+
+# The value of one field in canonical terms.
+function field(terms, name) {
+	return match(terms, name "=[0-9]+") ? substr(terms, RSTART + length(name) + 1) + 0 : 0
+}
+
+function has_bit(value, bit) {
+	return int(value / bit) % 2
+}
+
+# Whether events of this name have the code, and each bit of the unit mask unless it sets them all.
+function family_has(prefix, terms,    name, code, mask, bit, known, found) {
+	code = field(canonical(terms), "event")
+	mask = field(canonical(terms), "umask")
+	for (name in encoding) {
+		if (index(name, prefix) != 1 || field(encoding[name], "event") != code)
+			continue
+		found = 1
+		for (bit = 1; bit < 256; bit *= 2)
+			known[bit] += has_bit(field(encoding[name], "umask"), bit)
+	}
+	for (bit = 1; bit < 256 && mask != 255; bit *= 2) {
+		if (has_bit(mask, bit) && !known[bit])
+			return 0
+	}
+	return found
+}
+
+function driver_has(name, terms,    line, count, list, pair, i, found) {
+	count = split(terms, list, ",")
+	while (!found && (getline line <drivers) > 0) {
+		if (line !~ "[( ]" name ",")
+			continue
+		found = 1
+		for (i = 1; i <= count; i++) {
+			split(list[i], pair, "=")
+			sub(/^0x0?/, "", pair[2])
+			found = found && line ~ "0x0?" pair[2] "[^0-9a-f]"
+		}
+	}
+	close(drivers)
+	return found
+}
+
 BEGIN {
 	FS = "\t"
-	units["cpu"] = "cpu"
+	units["cpu"] = units["cpu_core"] = units["cpu_atom"] = "cpu"
+	units["M2M"] = "uncore_m2m"
+	units["MCHBM"] = "uncore_hbm"
 	units["iMC"] = units["IMC"] = "uncore_imc"
 	units["CHA"] = "uncore_cha"
 	units["UPI"] = "uncore_upi"
@@ -61,11 +112,14 @@ BEGIN {
 	units["UMCPMC"] = "amd_umc"
 	# The JSON gives these fixed counters a made-up code, which perf too replaces.
 	fixed["INST_RETIRED_ANY"] = "0xc0"
-	fixed["CPU_CLK_UNHALTED_THREAD"] = "0x3c"
+	fixed["CPU_CLK_UNHALTED_THREAD"] = fixed["CPU_CLK_UNHALTED_CORE"] = "0x3c"
 }
 
 NR == FNR {
 	name = key($1)
+	# A table that stands in for a newer CPU's does not overrule that one.
+	if (name in pmu)
+		next
 	pmu[name] = units[$2]
 	encoding[name] = canonical(name in fixed ? fixed[name] : $3)
 	counters[name] = $4
@@ -76,7 +130,29 @@ NR == FNR {
 # The kernel itself encodes generic events and the msr PMU's.
 /^#/ || $1 == "name" || $4 == "hardware" || $4 == "msr" || seen[$1]++ { next }
 
+# These have no encoding, and nothing is there to compare an unlisted one with.
+$4 == "formula" || $4 == "none" || $6 ~ /unlisted/ { next }
+
 { compared++ }
+
+# An event that its driver names: a line of the driver's source must have that name and our numbers.
+trait("driver") {
+	if (!driver_has(trait("driver"), $5))
+		differ("is not " trait("driver") " in the drivers")
+	next
+}
+
+# A sum of unit masks, or a count of cycles or edges, that the kernel has only the parts of.
+trait("like") {
+	if (!family_has(key(trait("like")), $5))
+		differ("is not made of the events " trait("like"))
+	next
+}
+
+trait("same") {
+	compare(key(trait("same")), $5)
+	next
+}
 
 # Both halves of a Granite Rapids channel.
 split($5, halves, "+") == 2 {
@@ -86,7 +162,7 @@ split($5, halves, "+") == 2 {
 }
 
 # Zen 5 lists the type of data and the kinds of operation apart; these select all kinds.
-$1 ~ /^RETIRED_SSE_AVX_FLOPS_(SCALAR|PACKED)_/ {
+$1 ~ /^RETIRED_SSE_AVX_FLOPS_(SCALAR_|PACKED_|BFLOAT)/ {
 	terms = $5
 	if (!sub(/f$/, "0", terms) || encoding["FP_RET_SSE_AVX_OPS_ALL"] != " event=3 umask=15")
 		differ("does not count all kinds of operation")

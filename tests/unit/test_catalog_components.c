@@ -161,7 +161,7 @@ static void test_a_huge_component_is_left_alone_when_another_is_listed(void **st
 	struct fake_tree *tree = start(state, fake_fx700);
 
 	assert_int_equal(pmctl_select_components(tree->ctx, "Software"), 0);
-	assert_listed(tree, NULL, 10, "cgroup-switches|software|thread||ok|");
+	assert_listed(tree, NULL, 14, "system_time|software|thread|ns|unsupported|no-event");
 	assert_listed(tree, "no-such-event", 0, "");
 	assert_string_equal(loaded, "");
 	assert_null(tree->ctx->catalog.pmus);
@@ -174,7 +174,7 @@ static void test_a_plain_listing_neither_loads_libpfm4_nor_opens_every_code(void
 
 	assert_int_equal(pmctl_list_events(tree->ctx, NULL, see_event, &seen), 0);
 	assert_in_range(seen.count, 183, 300);
-	assert_in_range(probes, 1, 60);
+	assert_in_range(probes, 1, 80);
 	assert_string_equal(loaded, "libnvidia-ml.so.1");
 }
 
@@ -221,7 +221,7 @@ static void test_switched_off_components_are_not_initialised(void **state)
 	unsetenv("PMCTL_DISABLE_COMPONENTS");
 	assert_unsupported(resolved(tree, "GPU_ENERGY"), NOTE(DISABLED), "nvml");
 	assert_refused(tree, "huge::EVENT", ENOENT, "PMCTL_DISABLE_COMPONENTS");
-	assert_listed(tree, "GPU", 1,
+	assert_listed(tree, "energy-gpu", 1,
 		      "PWR_PP1_ENERGY|energy|package|J|unsupported|no-energy-counter");
 	assert_string_equal(loaded, "");
 
@@ -236,13 +236,13 @@ static void test_an_unknown_component_is_an_error(void **state)
 {
 	struct fake_tree *tree = start(state, fake_fx700);
 
-	assert_int_equal(pmctl_disable_components(tree->ctx, "pfm,cuda"), -EINVAL);
+	assert_int_equal(pmctl_disable_components(tree->ctx, "pfm,opencl"), -EINVAL);
 	assert_string_equal(pmctl_disabled_components(tree->ctx), "");
 	assert_int_equal(pmctl_select_components(tree->ctx, ","), -EINVAL);
-	setenv("PMCTL_DISABLE_COMPONENTS", "cuda", 1);
+	setenv("PMCTL_DISABLE_COMPONENTS", "opencl", 1);
 	fake_tree_reopen(tree);
 	assert_refused(tree, "cycles", EINVAL,
-		       "PMCTL_DISABLE_COMPONENTS: unknown component 'cuda'");
+		       "PMCTL_DISABLE_COMPONENTS: unknown component 'opencl'");
 	unsetenv("PMCTL_DISABLE_COMPONENTS");
 }
 

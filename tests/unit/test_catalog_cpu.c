@@ -28,7 +28,9 @@ static void test_identity_chooses_the_model(void **state)
 		{ "GenuineIntel", 6, 0x6c, "icelake-sp" },
 		{ "GenuineIntel", 6, 0xcf, "sapphire-rapids" },
 		{ "GenuineIntel", 6, 0xad, "granite-rapids" },
-		{ "GenuineIntel", 6, 0x97, "generic" },
+		{ "GenuineIntel", 6, 0x97, "alderlake" },
+		{ "GenuineIntel", 6, 0x3f, "generic" },
+		{ "AuthenticAMD", 0x19, 0x30, "zen3" },
 		{ "AuthenticAMD", 0x17, 0x08, "generic" },
 		{ "AuthenticAMD", 0x17, 0x31, "zen2" },
 		{ "AuthenticAMD", 0x19, 0x01, "zen3" },
@@ -65,7 +67,7 @@ static void test_another_cpu_is_chosen_by_any_of_its_names(void **state)
 	}
 	assert_int_equal(pmctl_set_cpu(tree->ctx, "zen2"), -EBUSY);
 	assert_int_equal(pmctl_set_cpu(fake_tree_reopen(tree), "vax"), -EINVAL);
-	assert_non_null(strstr(pmctl_error(tree->ctx), "a64fx, skylake-sp"));
+	assert_non_null(strstr(pmctl_error(tree->ctx), "a64fx, monaka"));
 
 	assert_int_equal(pmctl_set_cpu(tree->ctx, "a64fx"), 0);
 	assert_true(resolved(tree, "EA_L2")->scale == 32);
@@ -341,7 +343,7 @@ static void test_bad_names_are_explained(void **state)
 	assert_refused(tree, "r", ENOENT, "unknown event");
 	assert_refused(tree, "r12345678123456781", ENOENT, "unknown event");
 	assert_refused(tree, "", EINVAL, "empty");
-	assert_refused(tree, "cycles:pp", EINVAL, "unknown modifier 'pp'");
+	assert_refused(tree, "cycles:zz", EINVAL, "unknown modifier 'zz'");
 	assert_refused(tree, "cycles:THRESHOLD", EINVAL, "needs a number");
 	assert_refused(tree, "cpu/event=1", EINVAL, "PMU/TERMS/");
 	assert_refused(tree, "cpu//", EINVAL, "PMU/TERMS/");
@@ -350,9 +352,133 @@ static void test_bad_names_are_explained(void **state)
 	assert_refused(tree, "cpu/event=c0/", EINVAL, "0x");
 	assert_refused(tree, "cpu/event=-1/", EINVAL, "0x");
 	assert_refused(tree, "cpu/event=0x1c0/", EINVAL, "does not fit");
-	assert_refused(tree, "cpu/event=1/p", EINVAL, "unknown modifier");
+	assert_refused(tree, "cpu/event=1/z", EINVAL, "unknown modifier");
 	memset(long_name, 'x', sizeof(long_name) - 1);
 	assert_refused(tree, long_name, EINVAL, "512 bytes");
+}
+
+static void fake_hybrid(struct fake_tree *tree, uint32_t model)
+{
+	fake_x86(tree, &(struct fake_x86){ .family = 6, .model = model, .cores = 8 });
+	fake_x86_core_pmu(tree, "cpu_core", 4);
+	fake_x86_core_pmu(tree, "cpu_atom", 10);
+	fake_pmu(tree, "cpu_core", "cpus=0-3");
+	fake_pmu(tree, "cpu_atom", "cpus=4-7");
+}
+
+static void test_each_kind_of_core_has_its_own_encoding(void **state)
+{
+	fake_hybrid(*state, 0xaa);
+	assert_instances(resolved(*state, "ITLB_MISSES_WALK_COMPLETED"),
+			 "cpu_atom:e85@-1[4-7] cpu_core:e11@-1[0-3]");
+	assert_instances(resolved(*state, "MEM_UOPS_RETIRED_ALL_LOADS"),
+			 "cpu_atom:81d0@-1[4-7] cpu_core:81d0@-1[0-3]");
+	/* The same code means something else on an E-core. */
+	assert_instances(resolved(*state, "FP_ARITH_INST_RETIRED_128B_PACKED_DOUBLE"),
+			 "cpu_core:4c7@-1[0-3]");
+	assert_instances(resolved(*state, "FP_FLOPS_RETIRED_DP"),
+			 "cpu_atom:1c8@-1[4-7] cpu_core:ff0000c4@-1[0-3]");
+}
+
+static void test_a_hybrid_model_may_have_only_p_cores(void **state)
+{
+	fake_x86(*state, &(struct fake_x86){ .family = 6, .model = 0x97, .cores = 4 });
+	fake_x86_core_pmu(*state, "cpu", 4);
+	assert_instances(resolved(*state, "TOPDOWN_RETIRING_ALL"), "cpu:2c2@-1[0-3]");
+	assert_instances(resolved(*state, "E_CORE_SLOTS"), "cpu:ff0000c4@-1[0-3]");
+}
+
+static void fake_arm(struct fake_tree *tree, const char *part, int revision)
+{
+	char cpuinfo[128];
+
+	snprintf(cpuinfo, sizeof(cpuinfo),
+		 "processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: %s\nCPU revision\t: %d",
+		 part, revision);
+	fake_write(tree, cpuinfo, "/proc/cpuinfo");
+	fake_tree_reopen(tree);
+}
+
+static void test_revision_and_pmus_choose_among_a_parts_rows(void **state)
+{
+	fake_fx700(*state);
+	fake_arm(*state, "0xd49", 2);
+	assert_non_null(strstr(resolved(*state, "RETIRING")->formula, "SLOT-CPU_CYCLES"));
+	fake_arm(*state, "0xd49", 3);
+	assert_null(strstr(resolved(*state, "RETIRING")->formula, "SLOT-CPU_CYCLES"));
+
+	fake_arm(*state, "0xd4f", 0);
+	assert_model(*state, "neoverse-v2");
+	assert_unsupported(resolved(*state, "MC_REQUESTS"), NOTE(NO_PMU), "modprobe arm_cmn");
+	assert_null(strstr(resolved(*state, "PWR_PKG_ENERGY")->detail, "rapl"));
+	fake_write(*state, "jep106:036b:0241", "/sys/devices/soc0/soc_id");
+	fake_tree_reopen(*state);
+	assert_unsupported(resolved(*state, "CMEM_RD_DATA"), NOTE(NO_PMU), "nvidia_cspmu");
+	fake_remove(*state, "/sys/devices/soc0");
+	fake_pmu(*state, "nvidia_scf_pmu_0", "type=9");
+	fake_tree_reopen(*state);
+	assert_model(*state, "grace");
+}
+
+static void test_the_watchdog_and_fixed_counters_take_their_places(void **state)
+{
+	static const char *const four = "cycles,rc4,rc5,r1c7,r4c7";
+
+	fake_x86(*state,
+		 &(struct fake_x86){ .family = 6, .model = 0x55, .cores = 2, .threads = 2 });
+	fake_x86_core_pmu(*state, "cpu", 4);
+	assert_true(fits(*state, four));
+	assert_false(fits(*state, "cycles,cycles:k,rc4,rc5,r1c7,r4c7"));
+	assert_false(fits(*state, "ref-cycles,ref-cycles:k"));
+	fake_write(*state, "1", "/proc/sys/kernel/nmi_watchdog");
+	fake_tree_reopen(*state);
+	assert_false(fits(*state, four));
+	assert_true(fits(*state, "instructions,rc4,rc5,r1c7,r4c7"));
+	assert_true(resolved(*state, "cpu/event=0,umask=0x80/")->instances[0].needs_leader);
+	assert_false(resolved(*state, "cpu/event=0,umask=4/")->instances[0].needs_leader);
+}
+
+static void test_perfs_event_strings_are_taken(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "cycles:ppp", "hardware:0@-1[0-7]" },
+		{ "rc4:uDW", "cpu:c4@-1[0-7]" },
+		{ "cpu/event=0xc4,period=1000,call-graph=fp/pp", "cpu:c4@-1[0-7]" },
+		{ "branches/period=10/u", "hardware:4@-1[0-7]" },
+		{ "cpu/LLC-loads/", "hw_cache:2@-1[0-7]" },
+		{ "software/page-faults/", "software:2@-1[0-7]" },
+		{ "l1d-write-miss", "hw_cache:10100@-1[0-7]" },
+		{ "LLC-misses", "hw_cache:10002@-1[0-7]" },
+		{ "L1-icache-prefetches", "hw_cache:201@-1[0-7]" },
+	};
+
+	fake_icelake(*state);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_instances(resolved(*state, cases[i][0]), cases[i][1]);
+	assert_int_equal(resolved(*state, "cycles:kpp")->mode, MODE_KERNEL);
+	assert_string_equal(resolved(*state, "cycles/name='a,b'/")->name, "a,b");
+	assert_unsupported(resolved(*state, "cycles:G"), NOTE(NO_EVENT), "modifier 'G'");
+	assert_unsupported(resolved(*state, "user_time"), NOTE(NO_EVENT), "task-clock");
+}
+
+static void test_a_suggestion_never_names_another_quantity(void **state)
+{
+	static const char *const others[] = {
+		"L3_LINES_IN_ALL",  "CAS_COUNT_RW",
+		"L1-xcache-writes", "FP_ARITH_INST_RETIRED_SCALAR_HALF",
+		"iTLB-stores-all",  "LLC-loads-hits",
+		"PWR_PP2_ENERGY",   "total-faults",
+	};
+	struct fake_tree *tree = *state;
+
+	fake_icelake(tree);
+	assert_int_equal(pmctl_disable_components(tree->ctx, "pfm"), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		assert_refused(tree, others[i], ENOENT, "'pmctl list events' shows");
+	assert_refused(tree, "pagefaults", ENOENT, "did you mean 'page-faults'");
+	assert_refused(tree, "CAS_CUONT_RD", ENOENT, "did you mean 'CAS_COUNT_RD'");
+	assert_refused(tree, "PAPI_TOT_CYC", ENOENT, "use -e cycles");
+	assert_refused(tree, "papi_dp_ops", ENOENT, "use -g FLOPS_DP");
 }
 
 int main(void)
@@ -374,6 +500,12 @@ int main(void)
 		CATALOG_TEST(test_each_kind_of_arm_core_is_an_instance),
 		CATALOG_TEST(test_without_a_pmu_only_software_has_instances),
 		CATALOG_TEST(test_bad_names_are_explained),
+		CATALOG_TEST(test_each_kind_of_core_has_its_own_encoding),
+		CATALOG_TEST(test_a_hybrid_model_may_have_only_p_cores),
+		CATALOG_TEST(test_revision_and_pmus_choose_among_a_parts_rows),
+		CATALOG_TEST(test_the_watchdog_and_fixed_counters_take_their_places),
+		CATALOG_TEST(test_perfs_event_strings_are_taken),
+		CATALOG_TEST(test_a_suggestion_never_names_another_quantity),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -145,6 +145,18 @@ static void test_amd_cores_come_from_their_own_pmu_only(void **state)
 	assert_int_equal(resolved(*state, "PWR_PP0_ENERGY")->instance_count, 0);
 }
 
+static void test_amds_package_counter_counts_once_whatever_its_cpumask(void **state)
+{
+	fake_x86(*state, &(struct fake_x86){ .vendor = "AuthenticAMD",
+					     .family = 0x19,
+					     .packages = 2,
+					     .cores = 4,
+					     .dies = 2 });
+	fake_power(*state);
+	fake_pmu(*state, "power", "cpumask=0,2,4,6");
+	assert_instances(resolved(*state, "PWR_PKG_ENERGY"), "power:2@0[0-3] power:2@1[4-7]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -155,6 +167,7 @@ int main(void)
 		CATALOG_TEST(test_zones_of_dies),
 		CATALOG_TEST(test_powercap_stands_in_for_a_denied_pmu_if_it_can_be_read),
 		CATALOG_TEST(test_amd_cores_come_from_their_own_pmu_only),
+		CATALOG_TEST(test_amds_package_counter_counts_once_whatever_its_cpumask),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

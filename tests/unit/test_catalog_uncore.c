@@ -192,6 +192,38 @@ static void test_a_pmu_without_cpumask_follows_the_thread(void **state)
 	assert_unsupported(resolved(*state, "MAX_CPU_CLOCK"), NOTE(NO_EVENT), "mperf");
 }
 
+static void test_boxes_named_by_address_or_by_place_add_up(void **state)
+{
+	static const char files[] = "type=9 cpumask=0 format/event=config:0-7 events/reads=event=1";
+
+	fake_x86(*state, &(struct fake_x86){ .cores = 2 });
+	fake_pmu(*state, "dmc620_10008c000", files);
+	fake_pmu(*state, "dmc620_10008c400", files);
+	fake_pmu(*state, "mac_iod0_mac1_ch0", files);
+	fake_pmu(*state, "mac_iod1_mac0_ch1", files);
+	assert_instances(resolved(*state, "reads"),
+			 "dmc620_10008c000:1@0[0-1] dmc620_10008c400:1@0[0-1]");
+	assert_instances(resolved(*state, "mac_iod_mac_ch/reads/"),
+			 "mac_iod0_mac1_ch0:1@0[0-1] mac_iod1_mac0_ch1:1@0[0-1]");
+	assert_instances(resolved(*state, "mac_iod1_mac0_ch1/reads/"),
+			 "mac_iod1_mac0_ch1:1@0[0-1]");
+}
+
+static void test_an_hbm_label_never_counts_ddr(void **state)
+{
+	fake_x86(*state, &(struct fake_x86){ .family = 6, .model = 0x8f, .cores = 2 });
+	assert_unsupported(resolved(*state, "CAS_COUNT_RD"), NOTE(NO_PMU), "modprobe intel_uncore");
+	fake_imc(*state, 0, "0");
+	fake_tree_reopen(*state);
+	assert_unsupported(resolved_with(*state, "CAS_COUNT_RD", "HBM0C0"), NOTE(NO_PMU),
+			   "uncore_hbm");
+	fake_pmu(*state, "uncore_hbm_0",
+		 "type=9 cpumask=0 format/event=config:0-7 format/umask=config:8-15");
+	fake_tree_reopen(*state);
+	assert_instances(resolved_with(*state, "CAS_COUNT_RD", "HBM0C0"),
+			 "uncore_hbm_0:cf05@0[0-1]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -206,6 +238,8 @@ int main(void)
 		CATALOG_TEST(test_subchannels_add_up),
 		CATALOG_TEST(test_an_alias_may_leave_a_field_open),
 		CATALOG_TEST(test_a_pmu_without_cpumask_follows_the_thread),
+		CATALOG_TEST(test_boxes_named_by_address_or_by_place_add_up),
+		CATALOG_TEST(test_an_hbm_label_never_counts_ddr),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

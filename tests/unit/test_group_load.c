@@ -228,6 +228,92 @@ static void numbers_read_the_same_with_a_decimal_comma(void **state)
 #define ON_A64FX(test) cmocka_unit_test_setup_teardown(test, setup, fake_tree_teardown)
 #define ON_NOTHING(test) cmocka_unit_test_setup_teardown(test, fake_tree_setup, fake_tree_teardown)
 
+static void assert_outline(struct fake_tree *tree, const char *name, const char *outline)
+{
+	struct group *group = load(tree, name);
+
+	assert_string_equal(group_outline(group), outline);
+	for (uint32_t i = 0; i < group->metric_count; i++)
+		assert_non_null(group->metrics[i].compiled);
+	group_free(group);
+}
+
+static void joined_groups_count_a_shared_event_once(void **state)
+{
+	struct group *group;
+
+	setenv("PMCTL_GROUP_PATH", path_in(*state, ""), 1);
+	fake_write(*state, "EVENTSET\nX cs\nY faults\nMETRICS\nR X/Y\nS Y", "/A.txt");
+	fake_write(*state, "EVENTSET\nX faults\nY task-clock\nMETRICS\nR x/Y\nS X", "/B.txt");
+	assert_outline(*state, "a+b",
+		       "X=cs Y=faults Y_2=task-clock; R [] = X/Y; S [] = Y; R (2) [] = Y/Y_2");
+	group = load(*state, "a+b");
+	assert_string_equal(group->name, "A+B");
+	group_free(group);
+	assert_refused(*state, "A+", -ENOENT, "unknown group ''");
+	assert_refused(*state, "A+MEMM", -ENOENT, "did you mean MEM?");
+	fake_write(*state, MINIMAL, "/A+B.txt");
+	assert_outline(*state, "A+B", "F=page-faults");
+}
+
+static void a_derived_event_is_replaced_by_its_parts(void **state)
+{
+	fake_write(*state, "EVENTSET\nC CPU_CYCLES\nT BAD_SPECULATION\nMETRICS\nBad [%] T*100",
+		   "/g.txt");
+	assert_outline(*state, path_in(*state, "/g.txt"),
+		       "C=CPU_CYCLES BR_COMP_WAIT=BR_COMP_WAIT; Bad [%] = (BR_COMP_WAIT/C)*100");
+	assert_outline(*state, "duration_time:u",
+		       "task-clock=task-clock; duration_time:u [ns] = 1E9*time");
+}
+
+static void a_sum_over_more_boxes_than_there_are_has_those_that_exist(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "64*(MBOX0C0+MBOX1C0)", "MBOX0C0=CAS_COUNT_RD:MBOX0C0; M [] = 64*(MBOX0C0+0)" },
+		{ "sum(MBOX0C0,MBOX1C0)", "M [] = sum(MBOX0C0,0)" },
+		{ "MBOX1C0", "M [] = MBOX1C0" },
+		{ "min(MBOX0C0,MBOX1C0)", "M [] = min(MBOX0C0,MBOX1C0)" },
+		{ "MBOX0C0/MBOX1C0", "M [] = MBOX0C0/MBOX1C0" },
+	};
+
+	fake_x86(*state, &(struct fake_x86){ .family = 6, .model = 0x6a, .cores = 2 });
+	fake_write(*state, "9", PMU_DIRECTORY "/uncore_imc_0/type");
+	fake_write(*state, "0", PMU_DIRECTORY "/uncore_imc_0/cpumask");
+	fake_write(*state, "config:0-7", PMU_DIRECTORY "/uncore_imc_0/format/event");
+	fake_write(*state, "config:8-15", PMU_DIRECTORY "/uncore_imc_0/format/umask");
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct group *group;
+		char text[256];
+
+		snprintf(text, sizeof(text),
+			 "EVENTSET\nMBOX0C0 CAS_COUNT_RD\nMBOX1C0 CAS_COUNT_RD\nMETRICS\nM %s",
+			 cases[i][0]);
+		fake_write(*state, text, "/g.txt");
+		group = load(*state, path_in(*state, "/g.txt"));
+		assert_holds(group_outline(group), cases[i][1]);
+		group_free(group);
+	}
+}
+
+static void a_group_that_the_cpu_cannot_count_says_why(void **state)
+{
+	assert_refused(*state, "l3", -ENOENT, "the A64FX has no L3");
+	assert_refused(*state, "FLOPS_QP", -ENOENT, "'FLOPS_QP'. Groups for");
+	assert_refused(*state, "NUMA", -ENOENT, "PMCTL_GROUP_PATH");
+}
+
+static void perfs_braces_only_list_events(void **state)
+{
+	struct catalog *catalog = &((struct fake_tree *)*state)->ctx->catalog;
+	struct group *group;
+
+	assert_int_equal(group_from_events(catalog, "cs,g{faults,task-clock}:uW", &group), 0);
+	assert_string_equal(group_outline(group),
+			    "cs=cs faults:u=faults:u task-clock:u=task-clock:u");
+	group_free(group);
+	assert_int_equal(group_from_events(catalog, "{cs,faults", &group), -EINVAL);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -240,6 +326,11 @@ int main(void)
 		ON_NOTHING(require_noht_refuses_a_machine_with_smt),
 		ON_A64FX(lists_split_on_commas_outside_a_pmus_terms),
 		ON_A64FX(numbers_read_the_same_with_a_decimal_comma),
+		ON_A64FX(joined_groups_count_a_shared_event_once),
+		ON_A64FX(a_derived_event_is_replaced_by_its_parts),
+		ON_A64FX(a_sum_over_more_boxes_than_there_are_has_those_that_exist),
+		ON_A64FX(a_group_that_the_cpu_cannot_count_says_why),
+		ON_A64FX(perfs_braces_only_list_events),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@
 #include "group_helpers.h"
 #include "lib/api/context.h"
 
-#define ROWS_MAX 512
+#define ROWS_MAX 640
 #define TIME 4.0
 #define CPU_TIME 2.0
 #define FAULTS 300.0
@@ -182,6 +182,9 @@ static void check_machine(const char *model, const char *family, const char *gro
 	machine->time_sliced = time_sliced;
 	read_table(machine, family);
 	read_table(machine, "common");
+	/* The generic ENERGY and DEFAULT name RAPL's events. */
+	if (!strcmp(family, "armv8"))
+		read_table(machine, "intel");
 	assert_int_equal(pmctl_open(&machine->ctx), 0);
 	assert_int_equal(pmctl_set_cpu(machine->ctx, model), 0);
 	assert_int_equal(pmctl_list_groups(machine->ctx, NULL, check_group, machine), 0);
@@ -199,24 +202,37 @@ static void check_machine(const char *model, const char *family, const char *gro
 
 #define NONE "^$"
 #define ANY_CPU "DEFAULT ENERGY ENERGY_GPU CLOCK BRANCH CACHE"
-#define X86 ANY_CPU " FLOPS_DP FLOPS_SP MEM MEM_DP MEM_SP L2 L3"
+#define X86 ANY_CPU " FLOPS_DP FLOPS_SP MEM MEM_DP MEM_SP L2 L3 L2CACHE L3CACHE DATA TLB"
+#define E_CORES ANY_CPU " MEM L3CACHE DATA TLB TMA"
+#define FLOPS " FLOPS_DP FLOPS_SP MEM_DP MEM_SP"
+#define ARM ANY_CPU " MEM L2 L3 L2CACHE DATA TLB"
 
 static void a64fx_groups_give_the_right_values(void **state)
 {
 	(void)state;
 	check_machine("a64fx", "a64fx",
 		      ANY_CPU " FLOPS_DP FLOPS_SP FLOPS_HP MEM MEM_DP MEM_SP MEM_HP L2 DATA ICACHE"
-			      " FP_PIPE PCI TOFU TLB CYCLE_ACCOUNTING",
+			      " FP_PIPE PCI TOFU TLB CYCLE_ACCOUNTING TMA TMA_L2",
 		      NONE);
 }
 
 static void intel_groups_give_the_right_values(void **state)
 {
 	(void)state;
-	check_machine("skylake-sp", "intel", X86, NONE);
-	check_machine("icelake-sp", "intel", X86, NONE);
-	check_machine("sapphire-rapids", "intel", X86 " FLOPS_HP MEM_HP", NONE);
-	check_machine("granite-rapids", "intel", X86 " FLOPS_HP MEM_HP", NONE);
+	check_machine("skylake-sp", "intel", X86 " TMA", NONE);
+	check_machine("icelake-sp", "intel", X86 " TMA", NONE);
+	check_machine("sapphire-rapids", "intel", X86 " FLOPS_HP MEM_HP TMA TMA_L2", NONE);
+	check_machine("granite-rapids", "intel", X86 " FLOPS_HP MEM_HP TMA TMA_L2", NONE);
+	check_machine("xeon-max", "intel", X86 " HBM", NONE);
+	check_machine("broadwell", "intel", X86 " TMA", NONE);
+	check_machine("skylake-client", "intel", X86 " TMA", NONE);
+	check_machine("icelake-client", "intel", X86 " TMA", NONE);
+	check_machine("tigerlake", "intel", X86 " TMA", NONE);
+	check_machine("alderlake", "intel", X86 " TMA", NONE);
+	check_machine("meteorlake", "intel", X86 " TMA", NONE);
+	check_machine("arrowlake", "intel", E_CORES FLOPS, NONE);
+	check_machine("sierra-forest", "intel", E_CORES FLOPS " TMA_L2", NONE);
+	check_machine("alderlake-n", "intel", E_CORES, NONE);
 }
 
 static void amd_groups_give_the_right_values(void **state)
@@ -224,8 +240,20 @@ static void amd_groups_give_the_right_values(void **state)
 	(void)state;
 	check_machine("zen2", "amd", X86 " MEM1 MEM2", "^MEM(_.P)?$");
 	check_machine("zen3", "amd", X86 " MEM1 MEM2", "^MEM(_.P)?$");
-	check_machine("zen4", "amd", X86, NONE);
-	check_machine("zen5", "amd", X86, NONE);
+	check_machine("zen4", "amd", X86 " TMA", NONE);
+	check_machine("zen5", "amd", X86 " TMA", NONE);
+}
+
+static void arm_groups_give_the_right_values(void **state)
+{
+	(void)state;
+	check_machine("graviton2", "armv8", ARM, NONE);
+	check_machine("graviton3", "armv8", ARM FLOPS " TMA", NONE);
+	check_machine("graviton4", "armv8", ARM FLOPS " TMA", NONE);
+	check_machine("grace", "armv8", ARM FLOPS " TMA", NONE);
+	check_machine("neoverse-n2", "armv8", ARM FLOPS " TMA", NONE);
+	check_machine("neoverse-n2-r0p0", "armv8", ARM FLOPS " TMA", NONE);
+	check_machine("monaka", "armv8", ARM FLOPS " TMA TMA_L2", NONE);
 }
 
 static void generic_groups_give_the_right_values(void **state)
@@ -240,6 +268,7 @@ int main(void)
 		cmocka_unit_test(a64fx_groups_give_the_right_values),
 		cmocka_unit_test(intel_groups_give_the_right_values),
 		cmocka_unit_test(amd_groups_give_the_right_values),
+		cmocka_unit_test(arm_groups_give_the_right_values),
 		cmocka_unit_test(generic_groups_give_the_right_values),
 	};
 

@@ -35,7 +35,8 @@ test_every_shipped_group_gives_the_values_of_the_table() {
 	as_member pmctl list groups --format csv >listing
 	for group in $(csv listing name kind=group); do
 		case $MACHINE:$group in
-		*:ENERGY_GPU | epyc:MEM | epyc:MEM_?P) ;; # no GPU here; time-sliced, see below
+		*:ENERGY_GPU | *:GPU | *:ENERGY_NODE) ;; # the tests of their backends have these
+		epyc:MEM | epyc:MEM_?P) ;; # time-sliced, see below
 		*) measure "$group" "$group.csv" ;;
 		esac
 	done

@@ -101,7 +101,7 @@ static bool is_slip(const char *typed, size_t typed_length, const char *known, s
 		    !memchr(known, upper_case(typed[i]), length))
 			return false;
 	}
-	return distance == 1 && typed_length >= length;
+	return distance == 1 && length == 3 && typed_length >= length;
 }
 
 static bool differ_only_in_joints(const char *a, const char *b)

@@ -25,6 +25,7 @@ struct box_query {
 	const char *terms; /* several encodings that add up are joined by '+' */
 	int32_t box; /* only this one among each domain's; -1 for all */
 	enum pmctl_scope likely_scope; /* decides where the PMU's CPUs fit more than one */
+	bool scope_is_sure; /* whatever those CPUs are */
 };
 
 /*

@@ -20,6 +20,12 @@
 #define METRIC_EVENT_MASK UINT64_C(0x80ff)
 #define METRIC_EVENT UINT64_C(0x8000)
 
+/*
+ * Cycles that retire 255 branches or more. A counter that stays at zero tells that the time on
+ * its kind of core was not lost.
+ */
+#define INTEL_NEVER UINT64_C(0xff0000c4)
+
 /* A generic event names its PMU in the upper half of config. */
 #define GENERIC_PMU_SHIFT 32
 
@@ -58,6 +64,7 @@ static int find_cores(struct catalog *catalog, struct core_pmus *cores)
 	const struct topology *topology = NULL;
 	struct pmu_instance instance = { .kind = INSTANCE_CORE, .id = -1, .slots = 1 };
 	const struct directory *names;
+	uint32_t counters;
 	int err;
 
 	/* Another machine's PMU works on no CPU, but tells whether a group fits. */
@@ -74,16 +81,19 @@ static int find_cores(struct catalog *catalog, struct core_pmus *cores)
 	if (!names)
 		return -ENOMEM;
 	cores->watchdog = watchdog_has_counter(catalog->sysfs, model);
-	instance.counters = core_counters(model, topology);
+	counters = core_counters(model, topology);
 	/* AMD has no fixed counter for it. */
-	if (cores->watchdog && model->vendor == VENDOR_AMD && instance.counters)
-		instance.counters--;
+	if (cores->watchdog && model->vendor == VENDOR_AMD && counters)
+		counters--;
 	for (uint32_t i = 0; i < names->count && cores->count < CORE_PMUS_MAX; i++) {
 		const char *name = names->entries[i]->d_name;
 
 		if (!pmu_is_core(name) ||
 		    !pmu_start_encoding(catalog->sysfs, name, &instance.encoding))
 			continue;
+		instance.counters = strcmp(name, "cpu") ? cpu_model_counters(model, name) : 0;
+		if (!instance.counters)
+			instance.counters = counters;
 		if (!pmu_read_cpus(catalog->sysfs, name, "cpus", &instance.cpus))
 			instance.cpus = topology->present;
 		if (cpumask_first(&instance.cpus) >= 0)
@@ -194,28 +204,55 @@ static void encode_generic(struct catalog *catalog, const struct table_row *row,
 	encoding->type = strcmp(row->pmu, "hardware") ? PERF_TYPE_HW_CACHE : PERF_TYPE_HARDWARE;
 }
 
+/* A hybrid CPU whose E-cores are switched off, or missing, calls its one PMU "cpu". */
+static const char *kind_of(const struct pmu_instance *core)
+{
+	const char *pmu = core->encoding.pmu;
+
+	return caseless_starts(pmu, "cpu_") ? pmu + strlen("cpu_") : "core";
+}
+
+/* Adds a row's instance on one core PMU, if that kind of core can count the event. */
+static int add_row(struct catalog *catalog, const struct pmu_instance *core,
+		   const struct table_row *wanted, struct event *event)
+{
+	const struct table_row *row = table_find_for_kind(catalog->table, wanted, kind_of(core));
+	const char *zero_on = word_value(wanted->traits, "zero-on");
+	struct pmu_instance instance = *core;
+
+	/* Another machine has one PMU, which stands for all kinds. */
+	if (!row && catalog->offline_model)
+		row = wanted;
+	if (!row && zero_on && word_is(zero_on, strcspn(zero_on, " "), kind_of(core))) {
+		instance.encoding.config[0] = INTEL_NEVER;
+		return event_add_instance(catalog->diag, event, &instance);
+	}
+	if (!row)
+		return 0;
+	if (!plain_config(catalog, row->encoding, &instance.encoding.config[0]))
+		return diag_fail(catalog->diag, -EIO, "the table's encoding of %s is malformed: %s",
+				 row->name, row->encoding);
+	set_slots(catalog->cores, &instance, row->traits);
+	if (pmu_is_generic(row->pmu))
+		encode_generic(catalog, row, &instance.encoding);
+	return event_add_instance(catalog->diag, event, &instance);
+}
+
 static int cpu_from_row(struct catalog *catalog, const struct event_spec *spec,
 			const struct table_row *row, struct event *event)
 {
-	uint64_t config;
 	int err = load_cores(catalog);
 
 	(void)spec;
-	if (err)
+	for (uint32_t i = 0; !err && i < catalog->cores->count; i++)
+		err = add_row(catalog, &catalog->cores->instances[i], row, event);
+	if (err || event->instance_count)
 		return err;
-	if (!plain_config(catalog, row->encoding, &config))
-		return diag_fail(catalog->diag, -EIO, "the table's encoding of %s is malformed: %s",
-				 row->name, row->encoding);
-	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {
-		struct pmu_instance instance = catalog->cores->instances[i];
-
-		instance.encoding.config[0] = config;
-		set_slots(catalog->cores, &instance, row->traits);
-		if (pmu_is_generic(row->pmu))
-			encode_generic(catalog, row, &instance.encoding);
-		err = event_add_instance(catalog->diag, event, &instance);
-	}
-	return err || event->instance_count ? err : no_core_pmu(catalog, event);
+	if (!catalog->cores->count)
+		return no_core_pmu(catalog, event);
+	return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
+				 "only cores of the PMU cpu_%s count it, and none is online",
+				 row->kind);
 }
 
 static const struct table_row *row_of_config(const struct catalog *catalog, uint64_t config)
@@ -262,7 +299,9 @@ static int describe_config(struct catalog *catalog, uint64_t config, struct even
 
 int cpu_classify(struct catalog *catalog, struct event *event)
 {
-	if (!event->instance_count || event->instances[0].kind != INSTANCE_CORE)
+	/* A generic event's number is no code of the PMU's. */
+	if (!event->instance_count || event->instances[0].kind != INSTANCE_CORE ||
+	    pmu_is_generic(event->instances[0].encoding.pmu))
 		return 0;
 	return describe_config(catalog, event->instances[0].encoding.config[0], event);
 }
@@ -297,13 +336,20 @@ int cpu_add_code(struct catalog *catalog, const struct raw_code *code, struct ev
 	return err;
 }
 
+/* The terms may also be the name of a core event of the tables, as in cpu/LLC-loads/. */
 static int add_terms(struct catalog *catalog, const struct pmu_instance *core, const char *terms,
 		     struct event *event)
 {
+	const struct table_row *row = table_find(catalog->table, terms, NULL, 0);
 	struct pmu_instance instance = *core;
 	struct alias_unit unit = {};
-	int err = pmu_encode(catalog, terms, &instance.encoding, &unit);
+	char alias[NAME_MAX + 1];
+	int err;
 
+	if (row && pmu_component(row->pmu) == COMPONENT_CPU &&
+	    !pmu_find_alias(catalog->sysfs, core->encoding.pmu, terms, alias))
+		return add_row(catalog, core, row, event);
+	err = pmu_encode(catalog, terms, &instance.encoding, &unit);
 	if (!err && unit.scale)
 		err = event_set_unit(catalog->diag, event, unit.scale, unit.name);
 	return err ? err : event_add_instance(catalog->diag, event, &instance);
@@ -349,14 +395,83 @@ static int cpu_from_terms(struct catalog *catalog, const struct event_spec *spec
 				 cores->instances[0].encoding.pmu);
 }
 
+/* Takes the longest of the choices from *name. Returns the index of the list that had it, or -1. */
+static int take_cache_word(const char **name, const char *const *choices, size_t count)
+{
+	size_t longest = 0, length;
+	int found = -1;
+
+	for (size_t i = 0; i < count; i++) {
+		for_each_word(word, length, choices[i]) {
+			if (length > longest && word_in_list(*name, length, choices[i]) &&
+			    (!(*name)[length] || (*name)[length] == '-')) {
+				longest = length;
+				found = (int)i;
+			}
+		}
+	}
+	*name += longest + (longest && (*name)[longest]);
+	return found;
+}
+
+/* perf spells a cache event as CACHE[-OPERATION][-RESULT], with several words for each. */
+static bool parse_cache_event(const char *name, uint64_t *config)
+{
+	static const char *const caches[] = {
+		"L1-dcache l1-d l1d L1-data",
+		"L1-icache l1-i l1i L1-instruction",
+		"LLC",
+		"dTLB d-tlb Data-TLB",
+		"iTLB i-tlb Instruction-TLB",
+		"branch bpu btb bpc",
+		"node",
+	};
+	static const char *const operations[] = {
+		"load loads read",
+		"store stores write",
+		"prefetch prefetches speculative-read speculative-load",
+	};
+	static const char *const results[] = { "refs reference ops access", "misses miss" };
+	const int cache = take_cache_word(&name, caches, ARRAY_SIZE(caches));
+	const int operation = take_cache_word(&name, operations, ARRAY_SIZE(operations));
+	const int result = take_cache_word(&name, results, ARRAY_SIZE(results));
+
+	/* Branch-miss would pass for branch-misses, which is another event. */
+	if (cache < 0 || name[0] ||
+	    (operation < 0 && (result < 0 || cache == PERF_COUNT_HW_CACHE_BPU)))
+		return false;
+	*config = (uint64_t)cache | (uint64_t)(operation < 0 ? 0 : operation) << 8 |
+		  (uint64_t)(result > 0) << 16;
+	return true;
+}
+
+static int add_cache_event(struct catalog *catalog, const struct event_spec *spec, uint64_t config,
+			   struct event *event)
+{
+	char encoding[32];
+	const struct table_row row = {
+		.name = spec->name,
+		.pmu = "hw_cache",
+		.encoding = encoding,
+		.traits = "",
+		.aliases = "",
+	};
+
+	snprintf(encoding, sizeof(encoding), "%" PRIu64, config);
+	return cpu_from_row(catalog, spec, &row, event);
+}
+
 static int cpu_from_name(struct catalog *catalog, const struct event_spec *spec,
 			 struct event *event)
 {
 	char alias[NAME_MAX + 1];
+	uint64_t config;
 	int err = load_cores(catalog);
 
 	if (err)
 		return err;
+	if (parse_cache_event(spec->name, &config))
+		return add_cache_event(catalog, spec, config, event);
 	if (catalog->offline_model)
 		return -ENOENT;
 	for (uint32_t i = 0; i < catalog->cores->count && !err; i++) {

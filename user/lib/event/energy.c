@@ -178,6 +178,17 @@ static int fall_back(struct catalog *catalog, const struct table_row *row, struc
 	return 0;
 }
 
+static const char *rapl_advice(const struct catalog *catalog)
+{
+	const enum cpu_vendor vendor = catalog->model->vendor;
+	struct encoding unused;
+
+	if ((vendor != VENDOR_INTEL && vendor != VENDOR_AMD) ||
+	    pmu_start_encoding(catalog->sysfs, "power", &unused))
+		return "";
+	return "; outside a virtual machine, root can try 'modprobe rapl'";
+}
+
 static int energy_from_row(struct catalog *catalog, const struct event_spec *spec,
 			   const struct table_row *row, struct event *event)
 {
@@ -186,6 +197,9 @@ static int energy_from_row(struct catalog *catalog, const struct event_spec *spe
 		.terms = row->encoding,
 		.box = -1,
 		.likely_scope = row->scope,
+		/* Some kernels name a CPU of each die, though all read the package's counter. */
+		.scope_is_sure = catalog->model->vendor == VENDOR_AMD &&
+				 row->scope == PMCTL_SCOPE_PACKAGE,
 	};
 	char alias[NAME_MAX + 1];
 	int err = 0;
@@ -199,9 +213,10 @@ static int energy_from_row(struct catalog *catalog, const struct event_spec *spe
 		err = fall_back(catalog, row, event);
 	if (err || event->instance_count)
 		return err;
-	return event_unsupported(catalog->diag, event, NOTE_NO_ENERGY, "there is no %s/%s/%s",
+	return event_unsupported(catalog->diag, event, NOTE_NO_ENERGY, "there is no %s/%s/%s%s",
 				 row->pmu, row->encoding,
-				 word_value(row->traits, "zone") ? ", nor its powercap zone" : "");
+				 word_value(row->traits, "zone") ? ", nor its powercap zone" : "",
+				 rapl_advice(catalog));
 }
 
 /* The row for power/energy-pkg/, and for power/event=2/ as well. */

@@ -39,7 +39,8 @@ enum component_id pmu_component(const char *name)
 		return COMPONENT_CPU;
 	if (caseless_equal(name, "power") || caseless_equal(name, "power_core"))
 		return COMPONENT_ENERGY;
-	return caseless_equal(name, "software") ? COMPONENT_SOFTWARE : COMPONENT_UNCORE;
+	return caseless_equal(name, "software") || !strcmp(name, "none") ? COMPONENT_SOFTWARE :
+									   COMPONENT_UNCORE;
 }
 
 size_t pmu_family_length(const char *name)

@@ -10,6 +10,7 @@
 
 #include "lib/base/data.h"
 #include "lib/base/suggest.h"
+#include "lib/base/tsv.h"
 #include "lib/event/components.h"
 #include "lib/event/pmu.h"
 
@@ -60,7 +61,26 @@ static int bad_modifier(struct catalog *catalog, const char *name)
 	snprintf(plain, sizeof(plain), "%.*s", (int)(colon - name), name);
 	if (!table_find(catalog->table, plain, NULL, 0) && !parse_raw_code(plain, &code))
 		return 0;
-	return event_spec_parse(catalog->diag, plain, colon, &unused);
+	return event_spec_parse(catalog->diag, plain, colon, MODIFIERS_PERF, &unused);
+}
+
+/* What a preset counts differs from CPU to CPU, so it is pointed to an event but never taken. */
+static int fail_preset(struct diag *diag, const char *name)
+{
+	char *fields[2];
+	struct tsv tsv;
+	int more = tsv_open(diag, "papi-presets.tsv", &tsv);
+
+	if (more)
+		return more;
+	do
+		more = tsv_next(diag, &tsv, fields, ARRAY_SIZE(fields));
+	while (more > 0 && !word_in_list(name, strlen(name), fields[0]));
+	if (more >= 0)
+		more = diag_fail(diag, -ENOENT, "unknown event '%s': for this preset of PAPI, %s",
+				 name, more ? fields[1] : "look through 'pmctl list events'");
+	free(tsv.text);
+	return more;
 }
 
 static int unknown_event(struct catalog *catalog, const char *name)
@@ -76,6 +96,8 @@ static int unknown_event(struct catalog *catalog, const char *name)
 	if (catalog->disabled)
 		snprintf(hint, sizeof(hint), " (switched off: %s; see PMCTL_DISABLE_COMPONENTS)",
 			 catalog->disabled_names);
+	if (caseless_starts(name, "PAPI_"))
+		return fail_preset(catalog->diag, name);
 	if (data_list("events", search_table, &search) > 0)
 		return diag_fail(catalog->diag, -ENOENT,
 				 "unknown event '%s' on this CPU (%s): it is in the table for %s%s",
@@ -113,6 +135,9 @@ static int from_row(struct catalog *catalog, const struct event_spec *spec,
 
 	if (err)
 		return err;
+	if (!strcmp(row->pmu, "none"))
+		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT, "%s",
+					 row->description);
 	if (!strcmp(row->pmu, "formula")) {
 		if (spec->kernel || spec->option_count)
 			return diag_fail(catalog->diag, -EINVAL,
@@ -202,8 +227,13 @@ static int find_instances(struct catalog *catalog, const struct event_spec *spec
 	int err = from_plain_form(catalog, spec, event);
 
 	for (uint32_t id = 0; err == -ENOENT && id < catalog->component_count; id++) {
-		if (catalog->components[id].from_name && catalog_component_is_on(catalog, id))
-			err = catalog->components[id].from_name(catalog, spec, event);
+		const struct component *component = &catalog->components[id];
+
+		if (component->from_name && catalog_component_is_on(catalog, id))
+			err = component->from_name(catalog, spec, event);
+		else if (component->on_request &&
+			 word_is(spec->name, strcspn(spec->name, ":"), component->name))
+			err = switched_off(catalog, event, id);
 	}
 	if (err == -ENOENT && catalog_component_is_on(catalog, COMPONENT_PFM))
 		err = from_pfm(catalog, spec, event);
@@ -316,6 +346,10 @@ static int resolve(struct catalog *catalog, const struct event_spec *spec,
 		err = cpu_classify(catalog, event);
 	if (!err)
 		err = apply_mode(catalog->diag, spec, event);
+	if (!err && spec->refused_modifier)
+		err = event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
+					"pmctl cannot count with perf's modifier '%c'",
+					spec->refused_modifier);
 	if (!err)
 		err = finish(catalog, spec, event);
 	if (err)
@@ -335,15 +369,27 @@ int event_of_row(struct catalog *catalog, const struct table_row *row, struct ev
 int event_resolve(struct catalog *catalog, const char *name, const char *label,
 		  enum device_search devices, struct event *event)
 {
-	struct event_spec spec;
+	struct event_spec spec, whole;
+	bool known;
 	int err = catalog_load_table(catalog);
 
 	*event = (struct event){};
 	if (err)
 		return err;
-	err = event_spec_parse(catalog->diag, name, label, &spec);
+	err = event_spec_parse(catalog->diag, name, label, MODIFIERS_PERF, &spec);
 	if (err)
 		return err;
 	spec.devices = devices;
+	known = spec.pmu[0] || spec.raw || table_find(catalog->table, spec.name, NULL, 0);
+	if (spec.had_empty_terms && !known)
+		return event_spec_fail_form(catalog->diag, name);
+
+	/* In libpfm4's LLC_VICTIMS:S, the last letter is a part of the name. */
+	if (spec.has_perf_modifiers && !known &&
+	    !event_spec_parse(catalog->diag, name, label, MODIFIERS_MODES, &whole)) {
+		whole.devices = devices;
+		if (!resolve(catalog, &whole, NULL, event))
+			return 0;
+	}
 	return resolve(catalog, &spec, NULL, event);
 }

@@ -44,8 +44,9 @@ static int software_from_row(struct catalog *catalog, const struct event_spec *s
 static int software_from_terms(struct catalog *catalog, const struct event_spec *spec,
 			       struct event *event)
 {
-	const struct table_row *row;
-	const int err = add_software(catalog, spec->terms, event);
+	const struct table_row *row = table_find(catalog->table, spec->terms, NULL, 0);
+	const bool named = row && !strcmp(row->pmu, "software");
+	const int err = add_software(catalog, named ? row->encoding : spec->terms, event);
 
 	if (err)
 		return err;

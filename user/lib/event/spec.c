@@ -10,6 +10,12 @@
 #include "lib/base/words.h"
 
 #define BLANKS " \t\r\n"
+#define MODES "ukUK"
+#define PERF_MODIFIERS "hIGHpPSDWebR"
+
+/* perf's terms that concern sampling or its own output. */
+#define HARMLESS_TERMS \
+	"period freq time call-graph stack-size max-stack nr inherit overwrite no-overwrite branch_type percore metric-id"
 
 /* An option with no terms is one that perf's PMUs have no single field for. */
 static const struct {
@@ -87,9 +93,25 @@ static bool is_counter_label(const char *word)
 	       (word_in_list(word, length, "PMC FIXC PWR CPMC DFC") && is_number(word + length));
 }
 
-static bool is_modes(const char *word)
+static bool is_modes(const struct event_spec *spec, const char *word)
 {
-	return word[0] && !word[strspn(word, "ukUK")];
+	const char *letters = spec->modifiers == MODIFIERS_PERF ? MODES PERF_MODIFIERS : MODES;
+
+	return word[0] && !word[strspn(word, letters)];
+}
+
+/* Most of perf's modifiers concern sampling or scheduling, and leave the count as it is. */
+static void take_modes(struct event_spec *spec, const char *word)
+{
+	spec->user |= strpbrk(word, "uU") != NULL;
+	spec->kernel |= strpbrk(word, "kK") != NULL;
+	spec->has_perf_modifiers |= strpbrk(word, PERF_MODIFIERS) != NULL;
+	if (strchr(word, 'I'))
+		spec->refused_modifier = 'I';
+	if (strchr(word, 'G') && !strchr(word, 'H'))
+		spec->refused_modifier = 'G';
+	if (strchr(word, 'h') && !strpbrk(word, MODES))
+		spec->refused_modifier = 'h';
 }
 
 /* The index in known_options of NAME or NAME=VALUE, or -1. */
@@ -152,6 +174,7 @@ static void take_label(struct event_spec *spec, const char *label)
 {
 	if (label_box(label) >= 0) {
 		spec->box = label_box(label);
+		spec->hbm_label = caseless_starts(label, "HBM");
 		add_suffix(spec, label);
 	}
 }
@@ -164,9 +187,8 @@ static int take_modifiers(struct diag *diag, struct event_spec *spec, char *word
 	while (words && !err) {
 		const char *word = strsep(&words, ":");
 
-		if (is_modes(word)) {
-			spec->user |= strpbrk(word, "uU") != NULL;
-			spec->kernel |= strpbrk(word, "kK") != NULL;
+		if (is_modes(spec, word)) {
+			take_modes(spec, word);
 		} else if (caseless_equal(word, "KERNEL")) {
 			spec->user = true;
 			spec->kernel = true;
@@ -180,15 +202,16 @@ static int take_modifiers(struct diag *diag, struct event_spec *spec, char *word
 }
 
 /* libpfm4's names hold colons too, so only the known words at the end are modifiers. */
-static char *split_modifiers(char *name)
+static char *split_modifiers(struct event_spec *spec)
 {
+	char *const name = spec->name;
 	char *modifiers = NULL;
 
 	for (char *colon; (colon = strrchr(name, ':')) && colon > name;) {
 		const char *word = colon + 1;
 
-		if (!is_modes(word) && !caseless_equal(word, "KERNEL") && !is_counter_label(word) &&
-		    find_option(word) < 0)
+		if (!is_modes(spec, word) && !caseless_equal(word, "KERNEL") &&
+		    !is_counter_label(word) && find_option(word) < 0)
 			break;
 		if (modifiers)
 			modifiers[-1] = ':';
@@ -198,21 +221,47 @@ static char *split_modifiers(char *name)
 	return modifiers;
 }
 
+/* Cuts off the first term. A name in quotes may hold commas: name='a,b'. */
+static char *next_term(char **terms)
+{
+	char *term = *terms + strspn(*terms, BLANKS), *end = term;
+	bool quoted = false;
+
+	for (; *end && (*end != ',' || quoted); end++)
+		quoted ^= *end == '\'';
+	*terms = *end ? end + 1 : NULL;
+	while (end > term && strchr(BLANKS, end[-1]))
+		end--;
+	*end = '\0';
+	return term;
+}
+
+static void take_name(struct event_spec *spec, const char *name)
+{
+	const int length = (int)strlen(name);
+
+	if (length > 2 && name[0] == '\'' && name[length - 1] == '\'')
+		snprintf(spec->given_name, sizeof(spec->given_name), "%.*s", length - 2, name + 1);
+	else
+		snprintf(spec->given_name, sizeof(spec->given_name), "%s", name);
+}
+
 static void take_terms(struct event_spec *spec, char *terms)
 {
 	while (terms) {
-		char *term = strsep(&terms, ",");
-		size_t length;
+		const char *term = next_term(&terms);
 
-		term += strspn(term, BLANKS);
-		length = strlen(term);
-		while (length && strchr(BLANKS, term[length - 1]))
-			term[--length] = '\0';
 		if (caseless_starts(term, "name="))
-			snprintf(spec->given_name, sizeof(spec->given_name), "%s", term + 5);
-		else if (length)
+			take_name(spec, term + strlen("name="));
+		else if (term[0] && !word_in_list(term, strcspn(term, "="), HARMLESS_TERMS))
 			append_word(spec->terms, sizeof(spec->terms), ",", term);
 	}
+}
+
+int event_spec_fail_form(struct diag *diag, const char *name)
+{
+	return diag_fail(diag, -EINVAL, "'%s' is not of the form PMU/TERMS/, as in cpu/event=0x3c/",
+			 name);
 }
 
 static int parse_pmu_form(struct diag *diag, struct event_spec *spec)
@@ -228,13 +277,16 @@ static int parse_pmu_form(struct diag *diag, struct event_spec *spec)
 			 name + pmu_length + 1);
 		take_terms(spec, terms);
 	}
-	if (!last || !pmu_length || pmu_length >= PMU_NAME_MAX || !spec->terms[0])
-		return diag_fail(diag, -EINVAL,
-				 "'%s' is not of the form PMU/TERMS/, as in cpu/event=0x3c/", name);
-	memcpy(spec->pmu, name, pmu_length);
+	if (!last || !pmu_length || pmu_length >= PMU_NAME_MAX)
+		return event_spec_fail_form(diag, name);
 	if (last[1])
 		err = take_modifiers(diag, spec, last + (last[1] == ':' ? 2 : 1));
 	last[1] = '\0';
+	spec->had_empty_terms = !spec->terms[0];
+	if (spec->had_empty_terms)
+		name[pmu_length] = '\0';
+	else
+		memcpy(spec->pmu, name, pmu_length);
 	return err;
 }
 
@@ -250,11 +302,13 @@ static int parse_label(struct diag *diag, struct event_spec *spec, const char *l
 }
 
 int event_spec_parse(struct diag *diag, const char *name, const char *label,
-		     struct event_spec *spec)
+		     enum modifier_set modifiers, struct event_spec *spec)
 {
 	int err;
 
-	*spec = (struct event_spec){ .box = -1, .code.type = ANY_CORE_TYPE };
+	*spec = (struct event_spec){ .box = -1,
+				     .code.type = ANY_CORE_TYPE,
+				     .modifiers = modifiers };
 	if (!name[0])
 		return diag_fail(diag, -EINVAL, "an event's name is empty");
 	if (snprintf(spec->name, sizeof(spec->name), "%s", name) >= EVENT_NAME_MAX)
@@ -263,7 +317,7 @@ int event_spec_parse(struct diag *diag, const char *name, const char *label,
 	if (strchr(name, '/'))
 		err = parse_pmu_form(diag, spec);
 	else
-		err = take_modifiers(diag, spec, split_modifiers(spec->name));
+		err = take_modifiers(diag, spec, split_modifiers(spec));
 	if (!err && label)
 		err = parse_label(diag, spec, label);
 	spec->raw = parse_raw_code(spec->name, &spec->code.config[0]);

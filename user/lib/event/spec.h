@@ -28,6 +28,12 @@ enum device_search {
 	DEVICES_ASSUMED, /* a device's event gets one instance, which works on no CPU */
 };
 
+/* Many of perf's one-letter modifiers are unit masks or modifiers of libpfm4's names too. */
+enum modifier_set {
+	MODIFIERS_MODES, /* u and k */
+	MODIFIERS_PERF,
+};
+
 struct event_spec {
 	char name[EVENT_NAME_MAX]; /* without modifiers, options and label */
 	/* For PMU/TERMS/; else pmu is empty. */
@@ -40,6 +46,12 @@ struct event_spec {
 
 	char suffix[EVENT_NAME_MAX]; /* all that tells it from the plain event: ":MBOX2C0:k" */
 	bool user, kernel; /* the modes that were asked for, if any */
+	/* For "cycles/period=1/": name is without the slashes, and must be one of the tables. */
+	bool had_empty_terms;
+	enum modifier_set modifiers; /* those that were looked for */
+	bool has_perf_modifiers; /* other than u and k */
+	char refused_modifier; /* one of them that would count something else; or 0 */
+	bool hbm_label; /* box is one of the HBM controllers */
 	int32_t box; /* the one to count among each domain's; -1 for all */
 	uint32_t option_count;
 	struct counter_option options[OPTIONS_MAX];
@@ -47,7 +59,10 @@ struct event_spec {
 
 /* label may be NULL. Fails with -EINVAL. */
 int event_spec_parse(struct diag *diag, const char *name, const char *label,
-		     struct event_spec *spec);
+		     enum modifier_set modifiers, struct event_spec *spec);
+
+/* Fails with -EINVAL for a name with slashes that is not PMU/TERMS/. */
+int event_spec_fail_form(struct diag *diag, const char *name);
 
 /* perf's form of a raw code, "r3e0". */
 bool parse_raw_code(const char *text, uint64_t *code);

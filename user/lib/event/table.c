@@ -83,11 +83,17 @@ static int add_files(struct diag *diag, struct event_table *table, const char *n
 {
 	size_t length;
 
-	for_each_word(name, length, names) {
-		const int err = table_add_file(diag, table, name, length);
+	for_each_word(word, length, names) {
+		const char *colon = memchr(word, ':', length);
+		const char *name = colon ? colon + 1 : word;
+		const uint32_t first = table->count;
+		const int err = table_add_file(diag, table, name, length - (size_t)(name - word));
 
 		if (err)
 			return err;
+		for (uint32_t i = first; colon && i < table->count; i++)
+			snprintf(table->rows[i].kind, CORE_KIND_MAX, "%.*s", (int)(colon - word),
+				 word);
 	}
 	return 0;
 }
@@ -189,6 +195,21 @@ const struct table_row *table_find(const struct event_table *table, const char *
 		if (spelling)
 			snprintf(spelling, size, "%.*s", (int)strlen(name), word);
 		return row;
+	}
+	return NULL;
+}
+
+const struct table_row *table_find_for_kind(const struct event_table *table,
+					    const struct table_row *row, const char *kind)
+{
+	if (!row->kind[0] || !strcmp(row->kind, kind))
+		return row;
+	for (const struct table_row *other = table->rows; other < table->rows + table->count;
+	     other++) {
+		if (!strcmp(other->kind, kind) && (find_spelling(other->name, row->name) ||
+						   find_spelling(other->aliases, row->name) ||
+						   find_spelling(row->aliases, other->name)))
+			return other;
 	}
 	return NULL;
 }

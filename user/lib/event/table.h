@@ -5,7 +5,8 @@
 
 #include "lib/event/event.h"
 
-#define TABLE_FILES_MAX 12
+#define TABLE_FILES_MAX 16
+#define CORE_KIND_MAX 12
 
 /* docs/events.md explains the columns. */
 struct table_row {
@@ -17,6 +18,7 @@ struct table_row {
 	const char *traits; /* words */
 	const char *aliases; /* words */
 	const char *description;
+	char kind[CORE_KIND_MAX]; /* "atom" for a row that holds only on the PMU cpu_atom; or "" */
 	uint32_t earlier_rows; /* how many come from files that take precedence */
 	/* For an event that a backend offers, whose name is then in pmu. */
 	const struct backend_ops *backend;
@@ -31,7 +33,7 @@ struct event_table {
 	char *files[TABLE_FILES_MAX];
 };
 
-/* names are a model's files. */
+/* names are a model's files, each as NAME or KIND:NAME. */
 int table_load(struct diag *diag, const char *names, struct event_table **table);
 
 /* Adds the rows of events/NAME.tsv to a table, which starts zeroed. */
@@ -44,6 +46,10 @@ void table_free(struct event_table *table);
  */
 const struct table_row *table_find(const struct event_table *table, const char *name,
 				   char *spelling, size_t size);
+
+/* The row that gives a row's event on one kind of core, or NULL if that kind cannot count it. */
+const struct table_row *table_find_for_kind(const struct event_table *table,
+					    const struct table_row *row, const char *kind);
 
 /* The first row of a PMU whose encoding is this number, or NULL. */
 const struct table_row *table_find_code(const struct event_table *table, const char *pmu,

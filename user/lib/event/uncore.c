@@ -29,14 +29,55 @@ struct box_family {
 	bool by_node; /* only NUMA nodes tell the instances apart */
 };
 
-/* Whether a name means this PMU: as it is, without its box number, or without "uncore_". */
+/* Some boxes are named by address, as arm_dmc620_10008c000. */
+static bool is_address(const char *text)
+{
+	return strlen(text) >= 4 && !text[strspn(text, DIGITS "abcdef")] && strpbrk(text, DIGITS);
+}
+
+/*
+ * What the boxes of one kind have in common: the name without its number or address. Where
+ * several parts are numbered, as in mac_iod0_mac1_ch0, it is without them all.
+ */
+static void family_of(const char *pmu, char family[PMU_NAME_MAX])
+{
+	const char *last = strrchr(pmu, '_');
+	size_t length = last && is_address(last + 1) ? (size_t)(last - pmu) :
+						       pmu_family_length(pmu);
+	uint32_t numbered = 0;
+	char bare[PMU_NAME_MAX], *out = bare;
+
+	snprintf(family, PMU_NAME_MAX, "%.*s", (int)length, pmu);
+	for (const char *c = family; *c;) {
+		const size_t digits = strspn(c, DIGITS);
+
+		if (digits && (!c[digits] || c[digits] == '_')) {
+			numbered++;
+			c += digits;
+		} else {
+			*out++ = *c++;
+		}
+	}
+	*out = '\0';
+	if (numbered > 1 && !pmu[length])
+		memcpy(family, bare, (size_t)(out - bare) + 1);
+}
+
+static bool is_of_family(const char *pmu, const char *family)
+{
+	char own[PMU_NAME_MAX];
+
+	family_of(pmu, own);
+	return caseless_equal(own, family);
+}
+
+/* Whether a name means this PMU: as it is or as its family, with or without "uncore_". */
 static bool box_has_name(const char *pmu, const char *name)
 {
-	static const char prefix[] = "uncore_";
+	const char *plain = caseless_starts(pmu, "uncore_") ? pmu + strlen("uncore_") : pmu;
 
-	if (caseless_equal(pmu, name) || word_is(pmu, pmu_family_length(pmu), name))
-		return true;
-	return !strncmp(pmu, prefix, strlen(prefix)) && box_has_name(pmu + strlen(prefix), name);
+	return caseless_equal(pmu, name) || is_of_family(pmu, name) ||
+	       caseless_equal(plain, name) || is_of_family(plain, name);
 }
 
 static int load_family(struct catalog *catalog, const char *wanted, struct box_family *family)
@@ -49,14 +90,13 @@ static int load_family(struct catalog *catalog, const char *wanted, struct box_f
 		const char *name = names->entries[i]->d_name;
 
 		if (box_has_name(name, wanted))
-			snprintf(family->name, sizeof(family->name), "%.*s",
-				 (int)pmu_family_length(name), name);
+			family_of(name, family->name);
 	}
 	for (uint32_t i = 0; i < names->count && family->name[0]; i++) {
 		const char *name = names->entries[i]->d_name;
 		struct box box = {}, *boxes;
 
-		if (!word_is(name, pmu_family_length(name), family->name) ||
+		if (!is_of_family(name, family->name) ||
 		    !pmu_start_encoding(catalog->sysfs, name, &box.encoding))
 			continue;
 		box.per_thread = !pmu_read_cpus(catalog->sysfs, name, "cpumask", &box.owners);
@@ -231,7 +271,8 @@ int uncore_add_boxes(struct catalog *catalog, const struct box_query *query, str
 	if (catalog->offline_model)
 		return add_offline_box(catalog, query, event);
 	err = load_family(catalog, query->pmu, &family);
-	if (!err && family.count)
+	family.scope = query->likely_scope;
+	if (!err && family.count && !query->scope_is_sure)
 		choose_scope(&family, query->likely_scope);
 	for (uint32_t i = 0; i < family.count && !err; i++) {
 		if (box_has_name(family.boxes[i].encoding.pmu, query->pmu))
@@ -258,6 +299,36 @@ static bool pmu_exists(struct catalog *catalog, const char *name)
 	return false;
 }
 
+/* What to do about a PMU that is missing, unless another one shows that its driver is loaded. */
+static const char *driver_advice(struct catalog *catalog, const char *pmu)
+{
+	static const struct {
+		const char *prefix;
+		const char *advice;
+	} drivers[] = {
+		{ "uncore_", "; as root, try 'modprobe intel_uncore'" },
+		{ "amd_", "; as root, try 'modprobe amd_uncore'" },
+		{ "arm_cmn", "; as root, try 'modprobe arm_cmn'" },
+		{ "arm_dmc620", "; as root, try 'modprobe arm_dmc620_pmu'" },
+		{ "nvidia_", "; as root, try 'modprobe -a arm_cspmu_module nvidia_cspmu'" },
+	};
+	const struct directory *names = pmu_names(catalog);
+	size_t driver = 0;
+
+	while (driver < ARRAY_SIZE(drivers) && !caseless_starts(pmu, drivers[driver].prefix))
+		driver++;
+	if (driver == ARRAY_SIZE(drivers))
+		return "";
+	for (uint32_t i = 0; names && i < names->count; i++) {
+		const char *name = names->entries[i]->d_name;
+
+		if (caseless_starts(name, drivers[driver].prefix) &&
+		    !caseless_starts(name, "amd_iommu"))
+			return "";
+	}
+	return drivers[driver].advice;
+}
+
 static int uncore_add(struct catalog *catalog, const char *pmu, const char *terms, int32_t box,
 		      struct event *event)
 {
@@ -275,15 +346,20 @@ static int uncore_add(struct catalog *catalog, const char *pmu, const char *term
 	if (event->past_last_box)
 		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
 					 "%s has no box %d here", pmu, box);
-	return event_unsupported(catalog->diag, event, NOTE_NO_PMU, "the kernel has no PMU %s",
-				 pmu);
+	return event_unsupported(catalog->diag, event, NOTE_NO_PMU, "the kernel has no PMU %s%s",
+				 pmu, driver_advice(catalog, pmu));
 }
 
 static int uncore_from_row(struct catalog *catalog, const struct event_spec *spec,
 			   const struct table_row *row, struct event *event)
 {
-	const int err = uncore_add(catalog, row->pmu, row->encoding, spec->box, event);
+	/* LIKWID has one name for the events of both kinds of memory, and the label tells which. */
+	const bool hbm = spec->hbm_label && !strcmp(row->pmu, "uncore_imc");
+	const int err = uncore_add(catalog, hbm ? "uncore_hbm" : row->pmu, row->encoding, spec->box,
+				   event);
 
+	if (hbm && event->instance_count)
+		event->notes = 0;
 	/* The name is right, so a field that is missing is this kernel's lack. */
 	if (err == -EINVAL)
 		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT, "%s",
@@ -304,12 +380,13 @@ static const char *next_family(const struct directory *names, uint32_t *index,
 {
 	while (*index < names->count) {
 		const char *name = names->entries[(*index)++]->d_name;
-		const size_t length = pmu_family_length(name);
+		uint32_t first = 0;
 
-		if (pmu_component(name) == COMPONENT_UNCORE && !word_is(name, length, family)) {
-			snprintf(family, PMU_NAME_MAX, "%.*s", (int)length, name);
+		family_of(name, family);
+		while (!is_of_family(names->entries[first]->d_name, family))
+			first++;
+		if (pmu_component(name) == COMPONENT_UNCORE && first + 1 == *index)
 			return name;
-		}
 	}
 	return NULL;
 }

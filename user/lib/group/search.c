@@ -11,6 +11,7 @@
 #include "common/heap.h"
 #include "lib/base/data.h"
 #include "lib/base/suggest.h"
+#include "lib/base/tsv.h"
 
 #define SUFFIX ".txt"
 
@@ -232,12 +233,37 @@ const struct group_file *group_files_find(const struct group_files *found, const
 	return match;
 }
 
+/* Copies what absent-groups.tsv says about a group that this model lacks, if it says anything. */
+static void explain_absence(struct diag *diag, const struct cpu_model *model, const char *name,
+			    char *text, size_t size)
+{
+	enum {
+		MODELS,
+		GROUPS,
+		REASON,
+		FIELD_COUNT
+	};
+	char *fields[FIELD_COUNT];
+	struct tsv tsv;
+
+	if (tsv_open(diag, "absent-groups.tsv", &tsv))
+		return;
+	while (tsv_next(diag, &tsv, fields, FIELD_COUNT) > 0) {
+		if (word_in_list(model->name, strlen(model->name), fields[MODELS]) &&
+		    word_in_list(name, strlen(name), fields[GROUPS])) {
+			snprintf(text, size, ": %s.", fields[REASON]);
+			break;
+		}
+	}
+	free(tsv.text);
+}
+
 int group_files_fail_unknown(struct catalog *catalog, const struct group_files *found,
 			     const char *name)
 {
 	struct suggestion suggestion;
-	char hint[SUGGESTION_MAX + 32] = "";
-	char names[640] = " none";
+	char hint[DETAIL_MAX] = "";
+	char names[512] = " none";
 	size_t length = 0;
 	const int err = catalog_load_model(catalog);
 
@@ -254,6 +280,7 @@ int group_files_fail_unknown(struct catalog *catalog, const struct group_files *
 		snprintf(hint, sizeof(hint), "; give each group by itself, or join them as A+B.");
 	else if (suggestion.best[0])
 		snprintf(hint, sizeof(hint), "; did you mean %s?", suggestion.best);
+	explain_absence(catalog->diag, catalog->model, name, hint, sizeof(hint));
 	return diag_fail(catalog->diag, -ENOENT,
 			 "unknown group '%.128s'%s Groups for this CPU (%s):%s%s. "
 			 "PMCTL_GROUP_PATH names directories with more, such as LIKWID's",

@@ -65,13 +65,17 @@ static bool conditions_hold(const char *conditions, const struct model_query *qu
 	const char *cpus = word_value(conditions, "cpus");
 	const char *revisions = word_value(conditions, "revisions");
 	const char *pmu = word_value(conditions, "pmu");
-	char type[32];
+	const char *soc = word_value(conditions, "soc");
+	char text[32];
 
 	if (cpus && !in_range(cpus, query->cpu_count, 10))
 		return false;
 	if (revisions && !in_range(revisions, query->identity.stepping, 10))
 		return false;
-	return !pmu || sysfs_read(query->sysfs, type, sizeof(type), PMU_DIRECTORY "/%.*s/type",
+	if (soc && (sysfs_read(query->sysfs, text, sizeof(text), "/sys/devices/soc0/soc_id") < 0 ||
+		    strncmp(text, soc, strcspn(soc, " "))))
+		return false;
+	return !pmu || sysfs_read(query->sysfs, text, sizeof(text), PMU_DIRECTORY "/%.*s/type",
 				  (int)strcspn(pmu, " "), pmu) > 0;
 }
 
