@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # --baseline and --fail-if.
-# shellcheck disable=SC2154 # bats sets stderr
+# shellcheck disable=SC2016,SC2154 # inner shells expand; bats sets stderr
 
 load report
 
@@ -70,6 +70,22 @@ gate() {
 	rank 0 1 '.sections[0].readings[6].status = "estimated"' >old.json
 	gate 2 'Energy L2>+500%'
 	gate 0 'Energy Core>+1%'
+}
+
+@test "a program that was killed, or ended unlike the baseline's, exits 2" {
+	ending() {
+		pmctl stat -e page-faults -o "$1" "${@:3}" sh -c "$2" 2>/dev/null || true
+	}
+	ending old.json true
+	ending new.json 'kill -KILL $$'
+	gate 2 'page-faults>+500%'
+	[[ $stderr == *"killed by signal 9"* ]]
+	run -2 pmctl report new.json --fail-if 'page-faults>1e9'
+	ending new.json '[ ! -e once ] && touch once' -r 3
+	gate 2 'page-faults>+500%'
+	[[ $stderr == *"exited with 1, and the baseline's with 0"* ]]
+	ending old.json false
+	gate 0 'page-faults>+500%'
 }
 
 @test "a region's name may hold colons and operators" {

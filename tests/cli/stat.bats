@@ -199,7 +199,7 @@ refused() {
 }
 
 @test "-S writes its results while the program goes on" {
-	run -3 pmctl stat -S 10ms -e page-faults -o out.csv \
+	run -3 pmctl stat -S 10ms --save-every 0 -e page-faults -o out.csv \
 		sh -c 'until grep -q page-faults out.csv; do sleep 0.01; done; exit 3'
 }
 

@@ -178,6 +178,26 @@ static int visit(const struct pmctl_row *row, void *data)
 	return 0;
 }
 
+/* A program that stopped early has cost less, which is no reason to let it pass. */
+static bool ends_comparably(const struct pmctl_result_info *info)
+{
+	const struct pmctl_result_info *baseline = info->baseline;
+
+	if (info->signal)
+		cli_warn("the conditions cannot be tested: the program was killed by signal %d (%s)",
+			 info->signal, strsignal(info->signal));
+	else if (baseline && baseline->signal)
+		cli_warn("the conditions cannot be tested: the baseline's program was killed by signal %d (%s)",
+			 baseline->signal, strsignal(baseline->signal));
+	else if (baseline && info->exit_status >= 0 && baseline->exit_status >= 0 &&
+		 info->exit_status != baseline->exit_status)
+		cli_warn("the conditions cannot be tested: the program exited with %d, and the baseline's with %d",
+			 info->exit_status, baseline->exit_status);
+	else
+		return true;
+	return false;
+}
+
 int fail_if_check(const struct fail_if *conditions, size_t count, const struct pmctl_result *result)
 {
 	struct fail_if_walk walk = {
@@ -188,6 +208,8 @@ int fail_if_check(const struct fail_if *conditions, size_t count, const struct p
 	};
 	const int err = count ? pmctl_result_rows(result, visit, &walk) : 0;
 
+	if (count && !ends_comparably(pmctl_result_info(result)))
+		walk.status = EXIT_CANNOT_TELL;
 	for (size_t i = 0; !err && i < count; i++) {
 		if (walk.found[i])
 			continue;

@@ -274,7 +274,7 @@ const struct command report_command = {
 		"      --peak-bandwidth N   the roofline's sloping ceiling, in GB/s\n"
 		"  -h, --help               show this help\n"
 		"\n"
-		"Exit status: 1 if a condition holds, 2 if a tested value is missing or not ok,\n"
-		"125 for any other failure.\n",
+		"Exit status: 1 if a condition holds, 2 if a tested value is missing or not ok\n"
+		"or the program was killed or ended unlike the baseline's, 125 for any other failure.\n",
 	.run = report_run,
 };

@@ -45,6 +45,7 @@ static const struct option long_options[] = {
 	{ "backend", required_argument, NULL, OPTION_BACKEND },
 	{ "full", no_argument, NULL, OPTION_FULL },
 	{ "job", required_argument, NULL, OPTION_JOB },
+	{ "save-every", required_argument, NULL, OPTION_SAVE_EVERY },
 	{ "help", no_argument, NULL, 'h' },
 	/* From perf stat and likwid-perfctr. */
 	{ "all-cpus", no_argument, NULL, 'a' },

@@ -124,6 +124,40 @@ int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_ses
 	return 0;
 }
 
+static void schedule_save(struct recorder *recorder)
+{
+	const uint64_t now = monotonic_ns();
+	const bool first = !recorder->first_save_ns;
+	uint64_t gap_ns = recorder->options->save_ns;
+
+	if (first)
+		recorder->first_save_ns = now;
+	if (gap_ns == SAVE_EVER_RARER) {
+		/* The time since the start doubles with each one. */
+		gap_ns = now - recorder->first_save_ns;
+		if (gap_ns < SAVE_GAP_MIN_NS)
+			gap_ns = SAVE_GAP_MIN_NS;
+		if (gap_ns > SAVE_GAP_MAX_NS)
+			gap_ns = SAVE_GAP_MAX_NS;
+	}
+	/* Ranks start together. A first gap of their own keeps them apart from then on. */
+	if (first)
+		gap_ns = (uint64_t)((double)gap_ns * recorder->stagger);
+	recorder->save_due_ns = now + gap_ns;
+}
+
+void recorder_save(struct recorder *recorder, struct pmctl_result *result)
+{
+	if (result) {
+		pmctl_result_set_unfinished(result, true);
+		writer_save(recorder->writer, result);
+		pmctl_result_set_unfinished(result, false);
+	}
+	/* One that a signal has brought forward does not move the others. */
+	if (monotonic_ns() >= recorder->save_due_ns)
+		schedule_save(recorder);
+}
+
 /* A full disk is reported at the end: it is no reason to disturb the program. */
 void recorder_add_interval(struct recorder *recorder, const struct pmctl_result *interval)
 {

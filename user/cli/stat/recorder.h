@@ -25,6 +25,9 @@ struct recorder {
 int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_session *session,
 		  const struct stat_options *options);
 
+/* Saves a result as unfinished, unless it is NULL, and sets the time for the next. */
+void recorder_save(struct recorder *recorder, struct pmctl_result *result);
+
 void recorder_add_interval(struct recorder *recorder, const struct pmctl_result *interval);
 
 /* Whether a measurement that has no program to wait for should end, as nobody gets its results. */

@@ -129,6 +129,21 @@ static bool is_outgrown(const struct stat_options *options, const struct cpumask
 	return cpumask_and_not(&now, &now, at_start);
 }
 
+/* Half a run would spoil the means of -r, so it is saved only while there is no whole one. */
+static void record_unfinished(struct measurement *measurement, struct pmctl_session *session)
+{
+	struct pmctl_result *so_far;
+
+	if (measurement->series) {
+		recorder_save(&measurement->recorder, measurement->series);
+	} else {
+		/* If this read fails, the program and the final one are no worse off. */
+		pmctl_session_read(session, &so_far);
+		recorder_save(&measurement->recorder, so_far);
+		pmctl_result_free(so_far);
+	}
+}
+
 /* Tends the session until the program or the duration ends. Returns the library's error. */
 static int watch(struct measurement *measurement, struct pmctl_session *session, uint64_t start_ns)
 {
@@ -149,7 +164,7 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 		if (poll_ms <= 0)
 			return poll_ms;
 		next_ns = earlier(next_ns, interval.due_ns);
-		if (program_wait(program, next_ns))
+		if (program_wait(program, earlier(next_ns, recorder->save_due_ns)))
 			return 0;
 		now = monotonic_ns();
 		if (now >= end_ns || (!program->argv && recorder_has_failed(recorder)))
@@ -164,6 +179,8 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 			/* An interval that is left out joins the next. */
 			if (!writer_is_behind(recorder->writer))
 				err = record_interval(measurement, session, NULL);
+		} else if (urgent || now >= recorder->save_due_ns) {
+			record_unfinished(measurement, session);
 		}
 		if (err)
 			return err;
@@ -253,6 +270,12 @@ static int run_as_cpus_come(struct measurement *measurement, struct pmctl_result
 	return status;
 }
 
+static void record_exit(const struct program *program, struct pmctl_result *result)
+{
+	if (program->argv && !program->pid)
+		pmctl_result_set_exit(result, program->exit_status, program->end_signal);
+}
+
 /* The line ends, because the program may write to the same terminal. */
 static void show_progress(uint32_t run, uint32_t runs)
 {
@@ -288,11 +311,13 @@ static int run_repeatedly(struct measurement *measurement)
 		if (status)
 			return status;
 		status = program_finish(program);
+		record_exit(program, result);
 		if (status && done)
 			pmctl_result_free(result);
 		else if (add_run(&measurement->series, result, done))
 			return EXIT_PMCTL;
 		if (status) {
+			record_exit(program, measurement->series);
 			cli_warn("run %u of %u ended with status %d; the results cover %u",
 				 done + 1, wanted, status, done ? done : 1);
 			return status;
@@ -312,6 +337,8 @@ static int measure(struct measurement *measurement)
 		result = measurement->series;
 	} else {
 		status = run_as_cpus_come(measurement, &result);
+		if (result && !stat_options_attach(&measurement->options))
+			record_exit(program, result);
 	}
 	write_status = recorder_close(&measurement->recorder, result, program);
 	pmctl_result_free(result);
@@ -387,6 +414,7 @@ const struct command stat_command = {
 		"  -O, --csv              the same as --format csv\n"
 		"      --format FORMAT    table, csv, json, or prom for Prometheus\n"
 		"      --full             show every table, also on a terminal\n"
+		"      --save-every TIME  how often -o gets an unfinished result; 0 for never\n"
 		"      --strict           do not start if an event cannot be counted\n"
 		"      --backend BACKEND  auto, module or perf\n"
 		"      --job KEY          split shared counters with the runs that have this key\n"
