@@ -75,8 +75,13 @@ as_rank() {
 	as_rank 0 -o deep/results/ true
 	as_rank 1 -o deep/results true
 	for rank in 0 1; do
-		[ "$(gzip -dc "deep/results/j/$(uname -n)/$rank".*.json.gz | jq .rank)" = $rank ]
+		[ "$(gzip -dc "deep/results/j/$(uname -n)/$rank".*.json.gz | jq -c '[.rank, .rows]')" = \
+			"[$rank,null]" ]
 	done
+	pmctl report deep -o job.csv
+	[ "$(csv job.csv rank,status name=page-faults scope=total stat= | xargs)" = ',ok 0,ok 1,ok' ]
+	run -125 pmctl report deep -o "$(echo deep/results/j/*/0.*)"
+	[[ $output == *"also an input"* ]]
 	pmctl stat --job .. -e page-faults -o inner/results/ true
 	[ "$(ls inner)" = results ]
 }
@@ -94,4 +99,18 @@ as_rank() {
 	[ "$(jq .rank out.json out.0.json | xargs)" = '1 0' ]
 	as_rank 0 --job later -o out.json true
 	[ "$(jq -r .job out.json)" = later ]
+}
+
+@test "--brief leaves the totals, and --each and several launches are not compared" {
+	pmctl stat --brief -c N -e cpu-clock -o brief.csv true
+	[ "$(csv brief.csv scope kind=event)" = total ]
+	as_rank 0 -o results/ true
+	as_rank 1 -o results/ true
+	pmctl report --brief results -o brief.csv
+	[ "$(csv brief.csv rank,status name=page-faults stat=)" = ,ok ]
+	run -125 pmctl report --each results --baseline results
+	[[ $output == *"do not go together"* ]]
+	as_rank 0 --job second -o results/ true
+	run -125 pmctl report results --baseline results
+	[[ $output == *"several launches"* ]]
 }

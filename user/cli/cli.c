@@ -12,6 +12,13 @@
 
 static const char *const format_names[] = { "table", "csv", "json", "prom", "html" };
 
+static bool quiet;
+
+void cli_be_quiet(void)
+{
+	quiet = true;
+}
+
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format,
 								va_list arguments)
 {
@@ -19,7 +26,8 @@ __attribute__((format(printf, 1, 0))) static void print_message(const char *form
 	char *escaped = message ? text_escape(message) : NULL;
 
 	/* One write, since many ranks may fail at once. */
-	fprintf(stderr, "pmctl: %s\n", escaped ? escaped : "out of memory");
+	if (!quiet)
+		fprintf(stderr, "pmctl: %s\n", escaped ? escaped : "out of memory");
 	free(escaped);
 	free(message);
 }
@@ -63,7 +71,8 @@ const char *cli_refused_option(int option, char **argv)
 int cli_other_option(const struct command *command, int option, char **argv)
 {
 	if (option == 'h') {
-		fputs(command->help, stdout);
+		if (!quiet)
+			fputs(command->help, stdout);
 		return 0;
 	}
 	return cli_fail("%s '%s'; see 'pmctl %s --help'",

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* pmctl report: shows, merges and compares stored results. */
+#include "cli/report/report.h"
+
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +23,8 @@
 
 enum {
 	OPTION_BASELINE = 256,
+	OPTION_BRIEF,
+	OPTION_EACH,
 	OPTION_FAIL_IF,
 	OPTION_FORMAT,
 	OPTION_FULL,
@@ -37,6 +41,8 @@ struct report_options {
 	struct path_list files, baseline;
 	size_t condition_count;
 	struct fail_if *conditions;
+	unsigned int load_flags;
+	const struct pmctl_peers *peers; /* NULL unless several processes read together */
 	const char *output;
 	bool format_given;
 	struct output_options style;
@@ -75,6 +81,12 @@ static int take_option(struct report_options *options, int option)
 	case OPTION_BASELINE:
 		add_path(&options->baseline, optarg);
 		return 0;
+	case OPTION_BRIEF:
+		options->load_flags |= PMCTL_LOAD_BRIEF;
+		return 0;
+	case OPTION_EACH:
+		options->load_flags |= PMCTL_LOAD_EACH;
+		return 0;
 	case OPTION_FAIL_IF:
 		options->conditions = must_extend(options->conditions, options->condition_count,
 						  sizeof(struct fail_if));
@@ -100,14 +112,31 @@ static int take_option(struct report_options *options, int option)
 	}
 }
 
-static bool includes(const struct path_list *paths, const struct stat *wanted)
+static bool lies_beneath(const char *path, const char *directory)
+{
+	char *inner = realpath(path, NULL), *outer = realpath(directory, NULL);
+	const bool beneath = inner && outer && !strncmp(inner, outer, strlen(outer)) &&
+			     inner[strlen(outer)] == '/';
+
+	free(inner);
+	free(outer);
+	return beneath;
+}
+
+/* Whether loading the paths reads the file that has this name and these attributes. */
+static bool includes(const struct path_list *paths, const char *name, const struct stat *wanted)
 {
 	struct stat file;
 
-	for (size_t i = 0; i < paths->count; i++)
-		if (!stat(paths->items[i], &file) && file.st_dev == wanted->st_dev &&
-		    file.st_ino == wanted->st_ino)
+	for (size_t i = 0; i < paths->count; i++) {
+		if (stat(paths->items[i], &file))
+			continue;
+		if (file.st_dev == wanted->st_dev && file.st_ino == wanted->st_ino)
 			return true;
+		if (S_ISDIR(file.st_mode) && cli_format_of_file(name) == FORMAT_JSON &&
+		    lies_beneath(name, paths->items[i]))
+			return true;
+	}
 	return false;
 }
 
@@ -117,14 +146,18 @@ static int check_options(const struct report_options *options)
 
 	if (!options->files.count)
 		return cli_fail(
-			"name a file that 'pmctl stat -o FILE.json' wrote; see 'pmctl report --help'");
+			"name a file or directory that 'pmctl stat -o' wrote; see 'pmctl report --help'");
 	for (size_t i = 0; i < options->condition_count; i++)
 		if (options->conditions[i].of_change && !options->baseline.count)
 			return cli_fail("--fail-if '%s' tests a change, so it needs --baseline; "
 					"without a sign or %% it would test the value",
 					options->conditions[i].text);
+	if (options->load_flags & PMCTL_LOAD_EACH && options->baseline.count)
+		return cli_fail(
+			"--each and --baseline do not go together: name the baseline as the first result");
 	if (options->output && !stat(options->output, &output) && S_ISREG(output.st_mode) &&
-	    (includes(&options->files, &output) || includes(&options->baseline, &output)))
+	    (includes(&options->files, options->output, &output) ||
+	     includes(&options->baseline, options->output, &output)))
 		return cli_fail("%s is also an input; write to another file", options->output);
 	return 0;
 }
@@ -184,19 +217,32 @@ static void warn(const struct pmctl_result *result, const char *prefix)
 		cli_warn("%s%s", prefix, *warning);
 }
 
+static int load(struct pmctl *ctx, const struct report_options *options,
+		const struct path_list *paths, struct pmctl_result **result)
+{
+	if (pmctl_result_load_with(ctx, paths->items, paths->count, options->load_flags,
+				   options->peers, result))
+		return cli_fail_library(ctx);
+	if (*result && options->baseline.count && pmctl_result_info(*result)->each)
+		return cli_fail("%s holds several launches; to compare, name the directory of one",
+				paths->items[0]);
+	return 0;
+}
+
 static int report(struct pmctl *ctx, const struct report_options *options)
 {
 	/* A table on the screen says these things itself. */
 	const bool warns = options->output || options->style.format != FORMAT_TABLE;
 	struct pmctl_result *result, *baseline = NULL;
-	int status;
+	int status = load(ctx, options, &options->files, &result);
 
-	if (pmctl_result_load(ctx, options->files.items, options->files.count, &result))
-		return cli_fail_library(ctx);
-	if (options->baseline.count &&
-	    pmctl_result_load(ctx, options->baseline.items, options->baseline.count, &baseline)) {
+	/* Even after a failure, of which the peers know nothing: they wait for this load. */
+	if (options->baseline.count && load(ctx, options, &options->baseline, &baseline))
+		status = EXIT_PMCTL;
+	if (status || !result) {
+		pmctl_result_free(baseline);
 		pmctl_result_free(result);
-		return cli_fail_library(ctx);
+		return status;
 	}
 	if (warns)
 		warn(result, "");
@@ -216,6 +262,8 @@ static int parse_and_report(struct pmctl *ctx, struct report_options *options, i
 {
 	static const struct option long_options[] = {
 		{ "baseline", required_argument, NULL, OPTION_BASELINE },
+		{ "brief", no_argument, NULL, OPTION_BRIEF },
+		{ "each", no_argument, NULL, OPTION_EACH },
 		{ "fail-if", required_argument, NULL, OPTION_FAIL_IF },
 		{ "output", required_argument, NULL, 'o' },
 		{ "csv", no_argument, NULL, 'O' },
@@ -244,9 +292,9 @@ static int parse_and_report(struct pmctl *ctx, struct report_options *options, i
 	return check_options(options) ? EXIT_PMCTL : report(ctx, options);
 }
 
-static int report_run(struct pmctl *ctx, int argc, char **argv)
+static int report_with(struct pmctl *ctx, int argc, char **argv, const struct pmctl_peers *peers)
 {
-	struct report_options options = { 0 };
+	struct report_options options = { .peers = peers };
 	const int status = parse_and_report(ctx, &options, argc, argv);
 
 	free(options.files.items);
@@ -255,17 +303,39 @@ static int report_run(struct pmctl *ctx, int argc, char **argv)
 	return status;
 }
 
+static int report_alone(struct pmctl *ctx, int argc, char **argv)
+{
+	return report_with(ctx, argc, argv, NULL);
+}
+
+int report_run(int argc, char **argv, const struct pmctl_peers *peers)
+{
+	struct pmctl *ctx;
+	int status;
+
+	if (pmctl_open(&ctx))
+		return cli_fail_library(ctx);
+	/* Whatever is wrong with the request is wrong for all, and the first says so. */
+	if (peers && peers->index)
+		cli_be_quiet();
+	status = report_with(ctx, argc, argv, peers);
+	pmctl_close(ctx);
+	return status;
+}
+
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show, merge and compare stored results",
-	.help = "Usage: pmctl report [OPTION]... FILE...\n"
-		"Show results that 'pmctl stat -o FILE.json' stored. Several files must be ranks\n"
-		"of one job, and are merged. The file - is standard input.\n"
+	.help = "Usage: pmctl report [OPTION]... FILE|DIR...\n"
+		"Show results that 'pmctl stat' stored with -o FILE.json or -o DIR/. The ranks of\n"
+		"one job are merged. The file - is standard input.\n"
 		"\n"
 		"Options:\n"
 		"  -o, --output FILE        write to FILE, in the format that its suffix names\n"
-		"      --format FORMAT      table, csv, json, prom, or html for a page with pictures\n"
+		"      --format FORMAT      table, csv, json, prom, or html with pictures\n"
 		"  -O, --csv                the same as --format csv\n"
+		"      --brief              totals only, with their spread over the ranks\n"
+		"      --each               show each FILE or launch on a line of its own\n"
 		"      --full               show every table, also on a terminal\n"
 		"      --baseline FILE      show the change since FILE; repeat it for more ranks\n"
 		"      --fail-if CONDITION  test [REGION:]METRIC OP [+|-]NUMBER[%]; with a sign\n"
@@ -276,5 +346,5 @@ const struct command report_command = {
 		"\n"
 		"Exit status: 1 if a condition holds, 2 if a tested value is missing or not ok\n"
 		"or the program was killed or ended unlike the baseline's, 125 for any other failure.\n",
-	.run = report_run,
+	.run = report_alone,
 };

@@ -19,6 +19,7 @@ enum {
 	OPTION_BACKEND,
 	OPTION_JOB,
 	OPTION_SAVE_EVERY,
+	OPTION_BRIEF,
 	OPTION_CGROUP,
 	OPTION_FULL,
 	OPTION_MARKER,
@@ -43,6 +44,7 @@ static const struct option long_options[] = {
 	{ "format", required_argument, NULL, OPTION_FORMAT },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "backend", required_argument, NULL, OPTION_BACKEND },
+	{ "brief", no_argument, NULL, OPTION_BRIEF },
 	{ "full", no_argument, NULL, OPTION_FULL },
 	{ "job", required_argument, NULL, OPTION_JOB },
 	{ "save-every", required_argument, NULL, OPTION_SAVE_EVERY },
@@ -323,6 +325,9 @@ static int take_option(struct stat_options *options, int option)
 		return set_format(options, "csv");
 	case OPTION_FORMAT:
 		return set_format(options, optarg);
+	case OPTION_BRIEF:
+		options->brief = true;
+		return 0;
 	case OPTION_FULL:
 		options->style.full = true;
 		return 0;
@@ -401,6 +406,8 @@ static void infer_output(struct stat_options *options)
 	options->to_directory = (*name && name[strlen(name) - 1] == '/') ||
 				(strcmp(name, "-") != 0 && !stat(name, &file) &&
 				 S_ISDIR(file.st_mode));
+	if (options->to_directory)
+		options->style.save_flags = PMCTL_SAVE_NO_ROWS;
 	if (!options->has_format)
 		options->style.format = options->to_directory ? FORMAT_JSON :
 								cli_format_of_file(name);

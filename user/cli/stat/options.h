@@ -26,6 +26,7 @@ struct stat_options {
 	uint64_t duration_ns; /* 0: until the program ends */
 	uint32_t runs; /* 0 without -r */
 	const char *output;
+	bool brief;
 	bool to_directory;
 	bool has_format;
 	struct output_options style;

@@ -146,11 +146,18 @@ static void schedule_save(struct recorder *recorder)
 	recorder->save_due_ns = now + gap_ns;
 }
 
+static struct pmctl_result *as_asked(const struct recorder *recorder, struct pmctl_result *result)
+{
+	if (result && recorder->options->brief)
+		pmctl_result_set_brief(result);
+	return result;
+}
+
 void recorder_save(struct recorder *recorder, struct pmctl_result *result)
 {
 	if (result) {
 		pmctl_result_set_unfinished(result, true);
-		writer_save(recorder->writer, result);
+		writer_save(recorder->writer, as_asked(recorder, result));
 		pmctl_result_set_unfinished(result, false);
 	}
 	/* One that a signal has brought forward does not move the others. */
@@ -159,10 +166,10 @@ void recorder_save(struct recorder *recorder, struct pmctl_result *result)
 }
 
 /* A full disk is reported at the end: it is no reason to disturb the program. */
-void recorder_add_interval(struct recorder *recorder, const struct pmctl_result *interval)
+void recorder_add_interval(struct recorder *recorder, struct pmctl_result *interval)
 {
 	recorder->save_due_ns = NEVER;
-	writer_add_interval(recorder->writer, interval);
+	writer_add_interval(recorder->writer, as_asked(recorder, interval));
 }
 
 bool recorder_has_failed(struct recorder *recorder)
@@ -255,14 +262,13 @@ static int finish(struct recorder *recorder, const struct pmctl_result *result,
 	return EXIT_PMCTL;
 }
 
-int recorder_close(struct recorder *recorder, const struct pmctl_result *result,
-		   struct program *program)
+int recorder_close(struct recorder *recorder, struct pmctl_result *result, struct program *program)
 {
 	int status;
 
 	if (!recorder->writer)
 		return 0;
-	status = finish(recorder, result, program);
+	status = finish(recorder, as_asked(recorder, result), program);
 	writer_free(recorder->writer);
 	destination_close(&recorder->destination);
 	free(recorder->path);

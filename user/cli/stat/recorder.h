@@ -28,7 +28,7 @@ int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_ses
 /* Saves a result as unfinished, unless it is NULL, and sets the time for the next. */
 void recorder_save(struct recorder *recorder, struct pmctl_result *result);
 
-void recorder_add_interval(struct recorder *recorder, const struct pmctl_result *interval);
+void recorder_add_interval(struct recorder *recorder, struct pmctl_result *interval);
 
 /* Whether a measurement that has no program to wait for should end, as nobody gets its results. */
 bool recorder_has_failed(struct recorder *recorder);
@@ -37,7 +37,6 @@ bool recorder_has_failed(struct recorder *recorder);
  * Writes the final result, unless it is NULL, and takes the program's signals while that lasts.
  * Returns 0, or an exit status after a message.
  */
-int recorder_close(struct recorder *recorder, const struct pmctl_result *result,
-		   struct program *program);
+int recorder_close(struct recorder *recorder, struct pmctl_result *result, struct program *program);
 
 #endif

@@ -413,6 +413,7 @@ const struct command stat_command = {
 		"                         DIR/ gets a compressed file for each rank\n"
 		"  -O, --csv              the same as --format csv\n"
 		"      --format FORMAT    table, csv, json, or prom for Prometheus\n"
+		"      --brief            totals only\n"
 		"      --full             show every table, also on a terminal\n"
 		"      --save-every TIME  how often -o gets an unfinished result; 0 for never\n"
 		"      --strict           do not start if an event cannot be counted\n"
