@@ -53,6 +53,27 @@ gate() {
 	gate 1 'Energy L2<-1%' 'EA_L2==+200000000'
 }
 
+# series FILE COUNT...: repeats that start so many processes.
+series() {
+	printf '%s\n' "${@:2}" | pmctl stat -r $(($# - 1)) -e page-faults -o "$1" \
+		sh -c 'read -r n; for _ in $(seq $n); do env true; done'
+}
+
+@test "a change within noise fails no condition that no change would pass" {
+	series old.json 1 18 4 16 2
+	series new.json 20 1 18 4 16
+	gate 0 'page-faults>+5%'
+	[[ $stderr == *"does not hold"*"within noise" ]]
+	gate 0 'page-faults!=+0'
+	gate 1 'page-faults<+500%'
+	series new.json 50 51 52
+	gate 1 'page-faults>+5%'
+	[[ $stderr != *noise* ]]
+	series new.json 20
+	gate 1 'page-faults>+5%'
+	[[ $stderr == *"noise is unknown"* ]]
+}
+
 @test "a condition with no sign tests the value, and needs no baseline" {
 	write_runs
 	run -1 pmctl report new.json --fail-if 'Energy total>100'

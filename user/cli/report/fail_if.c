@@ -19,6 +19,7 @@ struct fail_if_walk {
 	const struct fail_if *conditions;
 	size_t count;
 	bool merge;
+	bool knows_noise; /* both sides were repeated */
 	bool *found; /* by condition */
 	double baseline; /* of the total whose rows are passing */
 	int status;
@@ -108,13 +109,14 @@ static bool applies(const struct fail_if *condition, const struct pmctl_row *row
 	       names_quantity(subject + skipped, condition->subject_length - skipped, row);
 }
 
-static bool holds(const struct fail_if *condition, const struct pmctl_row *row, double tested)
+/* text is the number in full, which matters for counts that a double cannot hold. */
+static bool holds(const struct fail_if *condition, const char *text, double tested)
 {
 	bool equal = fabs(tested - condition->number) <= TOLERANCE * fabs(condition->number);
 	bool less = tested < condition->number;
 	__int128 whole;
 
-	if (condition->is_whole && parse_whole(row->text, strlen(row->text), &whole)) {
+	if (condition->is_whole && parse_whole(text, strlen(text), &whole)) {
 		equal = whole == condition->whole;
 		less = whole < condition->whole;
 	}
@@ -126,34 +128,63 @@ static bool holds(const struct fail_if *condition, const struct pmctl_row *row, 
 static void conclude(struct fail_if_walk *walk, int status, const struct fail_if *condition,
 		     const struct pmctl_row *row, char *finding)
 {
-	cli_warn("'%s' %s: %s%s%s %s", condition->text,
-		 status == EXIT_CONDITION_HOLDS ? "holds" : "cannot be tested", row->region,
+	static const char *const verdicts[] = {
+		[0] = "does not hold",
+		[EXIT_CONDITION_HOLDS] = "holds",
+		[EXIT_CANNOT_TELL] = "cannot be tested",
+	};
+
+	cli_warn("'%s' %s: %s%s%s %s", condition->text, verdicts[status], row->region,
 		 row->region[0] ? ": " : "", row->name, finding);
 	free(finding);
 	if (status > walk->status)
 		walk->status = status;
 }
 
+static bool is_within_noise(const struct pmctl_row *row)
+{
+	char *notes = must_print(" %s ", row->note);
+	const bool within = strstr(notes, " within-noise ");
+
+	free(notes);
+	return within;
+}
+
+/* A change within noise may as well be none, so the condition has to hold for none too. */
+static void test_change(struct fail_if_walk *walk, const struct fail_if *condition,
+			const struct pmctl_row *row)
+{
+	const double percent = row->value ? 100 * row->value / fabs(walk->baseline) : 0;
+	char *change;
+
+	if (!holds(condition, row->text, condition->percent ? percent : row->value))
+		return;
+	change = must_print("changed by %+g%s%s (%+.4g%%) from %g", row->value,
+			    row->unit[0] ? " " : "", row->unit, percent, walk->baseline);
+	if (is_within_noise(row) && !holds(condition, "0", 0))
+		conclude(walk, 0, condition, row, must_print("%s, which is within noise", change));
+	else
+		conclude(walk, EXIT_CONDITION_HOLDS, condition, row,
+			 must_print("%s%s", change,
+				    walk->knows_noise ?
+					    "" :
+					    "; noise is unknown without -r on both sides"));
+	free(change);
+}
+
 static void test(struct fail_if_walk *walk, const struct fail_if *condition,
 		 const struct pmctl_row *row)
 {
-	const char *blank = row->unit[0] ? " " : "";
-	const double percent = row->value ? 100 * row->value / fabs(walk->baseline) : 0;
-
 	if (row->status != PMCTL_STATUS_OK)
 		conclude(walk, EXIT_CANNOT_TELL, condition, row,
 			 must_print("is %s%s (%s)", pmctl_status_name(row->status),
 				    condition->of_change ? ", here or in the baseline" : "",
 				    row->note));
-	else if (!holds(condition, row, condition->percent ? percent : row->value))
-		return;
 	else if (condition->of_change)
+		test_change(walk, condition, row);
+	else if (holds(condition, row->text, row->value))
 		conclude(walk, EXIT_CONDITION_HOLDS, condition, row,
-			 must_print("changed by %+g%s%s (%+.4g%%) from %g", row->value, blank,
-				    row->unit, percent, walk->baseline));
-	else
-		conclude(walk, EXIT_CONDITION_HOLDS, condition, row,
-			 must_print("is %s%s%s", row->text, blank, row->unit));
+			 must_print("is %s%s%s", row->text, row->unit[0] ? " " : "", row->unit));
 }
 
 static int visit(const struct pmctl_row *row, void *data)
@@ -164,12 +195,13 @@ static int visit(const struct pmctl_row *row, void *data)
 	if (row->scope != PMCTL_SCOPE_TOTAL || !isnan(row->time_s) || words ||
 	    (walk->merge && row->rank >= 0))
 		return 0;
-	if (!strcmp(row->stat, "baseline"))
+	if (row->statistic == PMCTL_STAT_BASELINE)
 		walk->baseline = row->value;
 	for (size_t i = 0; i < walk->count; i++) {
 		const struct fail_if *condition = &walk->conditions[i];
 
-		if (strcmp(row->stat, condition->of_change ? "change" : "") != 0 ||
+		if (row->statistic !=
+			    (condition->of_change ? PMCTL_STAT_CHANGE : PMCTL_STAT_VALUE) ||
 		    !applies(condition, row))
 			continue;
 		walk->found[i] = true;
@@ -184,15 +216,18 @@ static bool ends_comparably(const struct pmctl_result_info *info)
 	const struct pmctl_result_info *baseline = info->baseline;
 
 	if (info->signal)
-		cli_warn("the conditions cannot be tested: the program was killed by signal %d (%s)",
-			 info->signal, strsignal(info->signal));
+		cli_warn(
+			"the conditions cannot be tested: the program was killed by signal %d (%s)",
+			info->signal, strsignal(info->signal));
 	else if (baseline && baseline->signal)
-		cli_warn("the conditions cannot be tested: the baseline's program was killed by signal %d (%s)",
-			 baseline->signal, strsignal(baseline->signal));
+		cli_warn(
+			"the conditions cannot be tested: the baseline's program was killed by signal %d (%s)",
+			baseline->signal, strsignal(baseline->signal));
 	else if (baseline && info->exit_status >= 0 && baseline->exit_status >= 0 &&
 		 info->exit_status != baseline->exit_status)
-		cli_warn("the conditions cannot be tested: the program exited with %d, and the baseline's with %d",
-			 info->exit_status, baseline->exit_status);
+		cli_warn(
+			"the conditions cannot be tested: the program exited with %d, and the baseline's with %d",
+			info->exit_status, baseline->exit_status);
 	else
 		return true;
 	return false;
@@ -200,15 +235,17 @@ static bool ends_comparably(const struct pmctl_result_info *info)
 
 int fail_if_check(const struct fail_if *conditions, size_t count, const struct pmctl_result *result)
 {
+	const struct pmctl_result_info *info = pmctl_result_info(result);
 	struct fail_if_walk walk = {
 		.conditions = conditions,
 		.count = count,
-		.merge = pmctl_result_info(result)->merged_ranks,
+		.merge = info->merged_ranks,
+		.knows_noise = info->runs > 1 && info->baseline && info->baseline->runs > 1,
 		.found = must(calloc(count + 1, sizeof(bool))),
 	};
 	const int err = count ? pmctl_result_rows(result, visit, &walk) : 0;
 
-	if (count && !ends_comparably(pmctl_result_info(result)))
+	if (count && !ends_comparably(info))
 		walk.status = EXIT_CANNOT_TELL;
 	for (size_t i = 0; !err && i < count; i++) {
 		if (walk.found[i])
