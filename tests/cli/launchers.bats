@@ -114,3 +114,10 @@ as_rank() {
 	run -125 pmctl report results --baseline results
 	[[ $output == *"several launches"* ]]
 }
+
+@test "a second run that fails under PMI is explained, and a first one is not" {
+	PMI_FD=99 run -1 as_rank 0 -r 2 -o out.csv mkdir once
+	[[ $output == *"start MPI only once"* ]]
+	PMI_FD=99 run -1 as_rank 0 -r 2 -o out.csv false
+	[[ $output != *MPI* ]]
+}

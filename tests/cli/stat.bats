@@ -58,6 +58,7 @@ refused() {
 	refused "only one" -c 0 -C 0
 	refused "-m and -t" -m -t 1s
 	refused "-r and -t" -r 2 -t 1s
+	refused "--passes and -t" --passes -t 1s
 	refused "process ids" -p 12x
 	refused "process ids" -p ''
 	refused "process ids" -p 1,-2
@@ -207,15 +208,16 @@ refused() {
 	run -0 pmctl stat -D 600000 -e page-faults -o out.csv true
 	[[ $output == *"600000ms"*"nothing was counted"* ]]
 	[ "$(csv out.csv value name=page-faults scope=total)" = 0 ]
-	run -0 pmctl stat -D 10ms -t 10ms -e page-faults -o late.csv \
+	# The first save shows that the delay is over.
+	run -0 pmctl stat -D 10ms -e page-faults -o late.csv \
 		sh -c 'until [ -s late.csv ]; do sleep 0.01; done; env true'
-	(($(csv late.csv value time_s= name=page-faults scope=total) > 0))
+	(($(csv late.csv value name=page-faults scope=total) > 0))
 }
 
 @test "-p counts a running process until it ends, or as long as a program runs" {
 	sh -c 'until [ -s out.csv ]; do sleep 0.01; done; for _ in $(seq 20); do env true; done' 3>&- &
-	pmctl stat -p $! -t 10ms -e page-faults -o out.csv
-	(($(csv out.csv value time_s= name=page-faults scope=total) > 1000))
+	pmctl stat -p $! -e page-faults -o out.csv
+	(($(csv out.csv value name=page-faults scope=total) > 1000))
 	sleep 600 3>&- &
 	run -3 pmctl stat -p $! -e page-faults -o out.csv sh -c 'for _ in $(seq 20); do env true; done; exit 3'
 	kill $!
@@ -246,6 +248,12 @@ refused() {
 	[ "$(csv out.csv value name=runs)" = 2 ]
 }
 
+@test "groups that fit together take one pass" {
+	pmctl stat --passes -r 2 -g page-faults:A -e task-clock -o out.csv sh -c 'echo >>runs'
+	[ "$(wc -l <runs)" = 2 ]
+	[ "$(csv out.csv status kind=event scope=total | xargs)" = 'ok ok' ]
+}
+
 @test "repeats show progress on a terminal only" {
 	run -0 pmctl stat -r 2 -e page-faults -o out.csv true
 	[ -z "$output" ]
@@ -262,6 +270,6 @@ refused() {
 @test "a group file that changes between repeats is named as the cause" {
 	printf 'EVENTSET\nA page-faults\n' >mine.txt
 	run -125 pmctl stat -r 3 -g ./mine.txt -o out.csv sh -c 'echo B task-clock >>mine.txt'
-	[[ $output == *"file changed before run 2"* ]]
+	[[ $output == *"run 2 cannot be added"*group* ]]
 	[ "$(csv out.csv value name=runs)" = 1 ]
 }

@@ -23,6 +23,7 @@ enum {
 	OPTION_CGROUP,
 	OPTION_FULL,
 	OPTION_MARKER,
+	OPTION_PASSES,
 };
 
 static const struct option long_options[] = {
@@ -38,6 +39,7 @@ static const struct option long_options[] = {
 	{ "delay", required_argument, NULL, 'D' },
 	{ "duration", required_argument, NULL, 'S' },
 	{ "repeat", required_argument, NULL, 'r' },
+	{ "passes", no_argument, NULL, OPTION_PASSES },
 	{ "output", required_argument, NULL, 'o' },
 	{ "csv", no_argument, NULL, 'O' },
 	{ "force", no_argument, NULL, 'f' },
@@ -318,6 +320,9 @@ static int take_option(struct stat_options *options, int option)
 		return parse_time("-S", optarg, &options->duration_ns);
 	case 'r':
 		return parse_runs(optarg, &options->runs);
+	case OPTION_PASSES:
+		options->passes = true;
+		return 0;
 	case 'o':
 		options->output = optarg;
 		return 0;
@@ -361,8 +366,9 @@ static int check_attachment(const struct stat_options *options)
 		return cli_fail(
 			"%s takes no -C: what runs already is left where it is; -c only chooses the domains",
 			name);
-	if (options->runs)
-		return cli_fail("%s takes no -r: what runs already cannot be run again", name);
+	if (options->runs || options->passes)
+		return cli_fail("%s takes no -r or --passes: what runs already cannot be run again",
+				name);
 	return 0;
 }
 
@@ -388,6 +394,8 @@ static int check_combination(const struct stat_options *options)
 			"-m and -T do not go together: with markers the program switches groups");
 	if (options->runs && options->interval_ns)
 		return cli_fail("-r and -t do not go together: a timeline shows one run");
+	if (options->passes && options->interval_ns)
+		return cli_fail("--passes and -t do not go together: a timeline shows one run");
 	if (options->style.format == FORMAT_HTML)
 		return cli_fail(
 			"stat writes no HTML: use -o run.json, then 'pmctl report run.json -o run.html'");

@@ -25,6 +25,7 @@ struct stat_options {
 	uint64_t delay_ns;
 	uint64_t duration_ns; /* 0: until the program ends */
 	uint32_t runs; /* 0 without -r */
+	bool passes;
 	const char *output;
 	bool brief;
 	bool to_directory;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* pmctl stat: runs a program under a session, once or repeatedly, and writes the results. */
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +8,20 @@
 #include "cli/stat/program.h"
 #include "cli/stat/recorder.h"
 #include "common/cpumask.h"
+#include "common/launcher.h"
+
+struct measurement;
+
+/* Runs of the program that make one result: the repeats of -r, or the passes of one run. */
+struct run_series {
+	const char *noun;
+	uint32_t count;
+	/* May give a result and a status that is not 0: then the program has failed. */
+	int (*run)(struct measurement *measurement, struct pmctl_result **result);
+	int (*add)(struct pmctl_result **all, struct pmctl_result *one);
+	uint32_t done;
+	struct pmctl_result *result; /* of those that are done */
+};
 
 /* Unless they say otherwise, functions here return 0, or an exit status after a message. */
 struct measurement {
@@ -19,7 +32,7 @@ struct measurement {
 	struct recorder recorder;
 	struct cpumask cpus; /* the affinity mask when the session began */
 	bool outgrown; /* the session ended because a CPU has come that it does not count */
-	struct pmctl_result *series; /* with -r, the runs that are done */
+	struct run_series repeats, passes;
 };
 
 /* Something to do at whole periods from the start, however late the last one was done. */
@@ -91,6 +104,13 @@ static int start_session(struct measurement *measurement, struct pmctl_session *
 {
 	if (configure(&measurement->options, session))
 		return cli_fail_library(measurement->ctx);
+	if (measurement->options.passes) {
+		const int count = pmctl_session_set_pass(session, measurement->passes.done);
+
+		if (count < 0)
+			return cli_fail_library(measurement->ctx);
+		measurement->passes.count = (uint32_t)count;
+	}
 	if (!measurement->recorder.writer &&
 	    recorder_open(&measurement->recorder, measurement->ctx, session, &measurement->options))
 		return EXIT_PMCTL;
@@ -129,13 +149,15 @@ static bool is_outgrown(const struct stat_options *options, const struct cpumask
 	return cpumask_and_not(&now, &now, at_start);
 }
 
-/* Half a run would spoil the means of -r, so it is saved only while there is no whole one. */
+/* Half a run does not go with whole ones, so it is saved only while there is none of those. */
 static void record_unfinished(struct measurement *measurement, struct pmctl_session *session)
 {
 	struct pmctl_result *so_far;
 
-	if (measurement->series) {
-		recorder_save(&measurement->recorder, measurement->series);
+	if (measurement->repeats.result) {
+		recorder_save(&measurement->recorder, measurement->repeats.result);
+	} else if (measurement->passes.result) {
+		recorder_save(&measurement->recorder, measurement->passes.result);
 	} else {
 		/* If this read fails, the program and the final one are no worse off. */
 		pmctl_session_read(session, &so_far);
@@ -144,7 +166,7 @@ static void record_unfinished(struct measurement *measurement, struct pmctl_sess
 	}
 }
 
-/* Tends the session until the program or the duration ends. Returns the library's error. */
+/* Tends the session until the work or the duration ends. Returns the library's error. */
 static int watch(struct measurement *measurement, struct pmctl_session *session, uint64_t start_ns)
 {
 	const struct stat_options *options = &measurement->options;
@@ -276,54 +298,95 @@ static void record_exit(const struct program *program, struct pmctl_result *resu
 		pmctl_result_set_exit(result, program->exit_status, program->end_signal);
 }
 
-/* The line ends, because the program may write to the same terminal. */
-static void show_progress(uint32_t run, uint32_t runs)
+static int run_to_end(struct measurement *measurement, struct pmctl_result **result)
 {
-	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "pmctl: run %u of %u\n", run, runs);
+	int status = run_once(measurement, result);
+
+	if (status)
+		return status;
+	status = program_finish(&measurement->program);
+	record_exit(&measurement->program, *result);
+	return status;
 }
 
-/* Each run reads the group files anew. */
-static int add_run(struct pmctl_result **runs, struct pmctl_result *run, uint32_t done)
+static void explain_failed_run(const struct measurement *measurement,
+			       const struct run_series *series, int status)
 {
-	const int err = pmctl_result_add_run(runs, run);
-
-	if (err == -EINVAL)
-		return cli_fail("a group's file changed before run %u; the results cover %u",
-				done + 1, done);
-	return err ? cli_fail("out of memory") : 0;
+	cli_warn("%s %u of %u ended with status %d; the results cover %u", series->noun,
+		 series->done + 1, series->count, status, series->done ? series->done : 1);
+	if (series->done && !measurement->program.quit_signal && launcher_starts_once())
+		cli_warn(
+			"this launcher lets a rank start MPI only once, as MPICH's and 'srun --mpi=pmi2' do; %s",
+			series == &measurement->repeats ?
+				"repeat the whole launch instead of using -r" :
+				"launch once for each group instead of using --passes");
 }
 
-/* A failed run would spoil the means, so it counts only if there is no other. */
-static int run_repeatedly(struct measurement *measurement)
+/* A failed run ends the series. It would spoil the others, so it counts only if there are none. */
+static int series_run(struct measurement *measurement, struct run_series *series)
 {
-	struct program *program = &measurement->program;
-	const uint32_t wanted = measurement->options.runs;
-
-	for (uint32_t done = 0; done < wanted; done++) {
+	for (series->done = 0; series->done < series->count; series->done++) {
+		int status = series->done ? program_interruption(&measurement->program) : 0;
 		struct pmctl_result *result;
-		int status = done ? program_interruption(program) : 0;
 
 		if (status)
 			return status;
-		show_progress(done + 1, wanted);
-		status = run_once(measurement, &result);
-		if (status)
+		/*
+		 * The line ends, because the program may write to the same terminal. How many passes
+		 * there are is not known before the first.
+		 */
+		if (isatty(STDERR_FILENO) && (series->done || series == &measurement->repeats))
+			cli_warn("%s %u of %u", series->noun, series->done + 1, series->count);
+		status = series->run(measurement, &result);
+		if (!result)
 			return status;
-		status = program_finish(program);
-		record_exit(program, result);
-		if (status && done)
+		if (status && series->done) {
 			pmctl_result_free(result);
-		else if (add_run(&measurement->series, result, done))
-			return EXIT_PMCTL;
+		} else if (series->add(&series->result, result)) {
+			return cli_fail("%s %u cannot be added, so the results cover %u: %s",
+					series->noun, series->done + 1, series->done,
+					pmctl_error(measurement->ctx));
+		}
 		if (status) {
-			record_exit(program, measurement->series);
-			cli_warn("run %u of %u ended with status %d; the results cover %u",
-				 done + 1, wanted, status, done ? done : 1);
+			record_exit(&measurement->program, series->result);
+			explain_failed_run(measurement, series, status);
 			return status;
 		}
 	}
 	return 0;
+}
+
+static int run_passes(struct measurement *measurement, struct pmctl_result **result)
+{
+	struct run_series *passes = &measurement->passes;
+	int status;
+
+	*passes = (struct run_series){
+		.noun = "pass",
+		.count = 1,
+		.run = run_to_end,
+		.add = pmctl_result_add_pass,
+	};
+	status = series_run(measurement, passes);
+	*result = passes->result;
+	passes->result = NULL;
+	return status;
+}
+
+static int run_repeats(struct measurement *measurement, struct pmctl_result **result)
+{
+	struct run_series *repeats = &measurement->repeats;
+	int status;
+
+	*repeats = (struct run_series){
+		.noun = "run",
+		.count = measurement->options.runs,
+		.run = measurement->options.passes ? run_passes : run_to_end,
+		.add = pmctl_result_add_run,
+	};
+	status = series_run(measurement, repeats);
+	*result = repeats->result;
+	return status;
 }
 
 static int measure(struct measurement *measurement)
@@ -333,8 +396,9 @@ static int measure(struct measurement *measurement)
 	int status, write_status, program_status;
 
 	if (measurement->options.runs) {
-		status = run_repeatedly(measurement);
-		result = measurement->series;
+		status = run_repeats(measurement, &result);
+	} else if (measurement->options.passes) {
+		status = run_passes(measurement, &result);
 	} else {
 		status = run_as_cpus_come(measurement, &result);
 		if (result && !stat_options_attach(&measurement->options))
@@ -393,7 +457,7 @@ const struct command stat_command = {
 		"Run a program and print what it cost to standard error.\n"
 		"\n"
 		"Options:\n"
-		"  -g, --group GROUP      a group's name or file; may be repeated\n"
+		"  -g, --group GROUP      a group's name or file, or A+B; may be repeated\n"
 		"  -e, --events LIST      events, separated by commas; may be repeated\n"
 		"  -c, --cpus CPUS        count all that runs on these CPUs\n"
 		"  -C, --pin CPUS         the same, and confine the program to them\n"
@@ -408,6 +472,7 @@ const struct command stat_command = {
 		"  -D, --delay TIME       start counting after this long\n"
 		"  -S, --duration TIME    stop measuring after this long; needs no program\n"
 		"  -r, --repeat N         run N times, and give mean and spread\n"
+		"      --passes           run once for each set of groups that fit together\n"
 		"  -o, --output FILE      write there, in the format of its suffix; %h is the\n"
 		"                         host, %r the rank, %j the job and %p the pid;\n"
 		"                         DIR/ gets a compressed file for each rank\n"
