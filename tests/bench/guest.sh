@@ -27,12 +27,28 @@ user_reads() {
 	echo "$1" >/proc/sys/kernel/perf_user_access
 }
 
-one_cpu() {
+# as_rank COMMAND...
+as_rank() {
+	PMI_RANK=0 PMI_SIZE=2 "$@"
+}
+
+# views OPTION... COMMAND...: without the module, perf keeps an ordinary user from whole CPUs.
+views() {
+	mkdir -p -m 777 outsider
+	as_outsider pmctl stat -m --backend perf --job j -g ENERGY -o outsider/pair.csv "$@" || return
+	[ "$(csv outsider/pair.csv status kind=event scope=total stat= | sort -u)" = ok ]
+}
+
+markers() {
 	paranoid 2
 	user_reads 1
 	figure user pair perf -e $EVENTS ./marker_pair
 	figure names-1 pair perf -e $EVENTS ./marker_pair 1
 	figure names-5000 pair perf -e $EVENTS ./marker_pair 5000
+	figure user-rank as_rank pair perf --job j -e $EVENTS ./marker_pair
+	figure views as_rank views ./marker_pair
+	figure openmp-bare ./openmp_region
+	figure openmp pair perf --marker=openmp -e $EVENTS ./openmp_region
 	export OMP_WAIT_POLICY=passive
 	for threads in 1 8 96; do
 		figure start-$threads pair perf -e $EVENTS ./marker_threads $threads start
@@ -41,9 +57,13 @@ one_cpu() {
 	user_reads 0
 	figure module pair module -e $EVENTS ./marker_pair
 	figure perf pair perf --backend perf -e $EVENTS ./marker_pair
+	figure views-calls as_rank views ./marker_pair
 	figure energy pair module -g ENERGY ./marker_pair
 	figure off ./marker_pair
+}
 
+one_cpu() {
+	markers
 	export PAPI_EVENTS=$EVENTS
 	figure papi-reads ./papi_pair reads
 	figure papi-regions ./papi_pair regions
@@ -58,6 +78,16 @@ one_cpu() {
 # The collector's CMG counter starts on CPU 0.
 two_cpus() {
 	figure remote pair module -g ENERGY taskset -c 1 ./marker_pair
+}
+
+# interrupts KEY: another rank has put the counters on CPU 0.
+interrupts() {
+	taskset -c 0 pmctl stat -g ENERGY --job j -o /dev/null \
+		sh -c ': >holding; until [ -e finished ]; do sleep 1; done' &
+	wait_until test -e holding
+	figure "$1" taskset -c 2 pmctl stat -m -g ENERGY --job j -o /dev/null ./marker_interrupts
+	: >finished
+	wait
 }
 
 # calls_made TRACED COMMAND...
