@@ -56,7 +56,8 @@ setup_file() {
 @test "markers work under a limit on address space, and say when memory runs out" {
 	pmctl stat -m -e page-faults -o out.csv sh -c 'ulimit -v 30000
 		exec play begin a touch 1000 end a repeat 10000 [ begin r%i end r%i ]' >failures
-	faults a 1000
+	equal "$(total a page-faults status)" partial
+	about "$(total a page-faults)" 1000
 	grep -q ': -12$' failures
 	grep -q 'memory ran out' out.csv
 }

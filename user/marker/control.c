@@ -2,6 +2,9 @@
 /* The calls that concern the whole run and no one region. */
 #include <fcntl.h>
 #include <pmctl/marker.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
 #include "marker/thread.h"
 
@@ -36,9 +39,9 @@ static int write_all(int fd, const char *bytes, size_t size)
 	return 0;
 }
 
-static int copy_to_path(int source, const char *path)
+/* Closes target. */
+static int copy_file(int source, int target)
 {
-	const int target = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	char buffer[4096];
 	off_t offset = 0;
 	ssize_t length;
@@ -51,6 +54,57 @@ static int copy_to_path(int source, const char *path)
 		offset += length;
 	}
 	return close(target) && !err ? -errno : err;
+}
+
+static int copy_in_place(int source, const char *path)
+{
+	return copy_file(source, open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+}
+
+/* An earlier snapshot gives way only to a complete one. old is its status, or NULL. */
+static int copy_and_rename(int source, const char *path, const struct stat *old)
+{
+	const char *slash = strrchr(path, '/');
+	char *draft;
+	int target, err;
+
+	if (asprintf(&draft, "%.*s.pmctl-%ld-%llx", slash ? (int)(slash + 1 - path) : 0, path,
+		     syscall(SYS_gettid), (unsigned long long)ticks_now()) < 0)
+		return -ENOMEM;
+	target = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	if (target < 0) {
+		/* The file may be writable although its directory is not. */
+		err = errno == EACCES && old ? copy_in_place(source, path) : -errno;
+		goto out;
+	}
+	if (old)
+		fchmod(target, old->st_mode & 0777);
+	err = copy_file(source, target);
+	if (!err && rename(draft, path))
+		err = -errno;
+	if (err)
+		unlink(draft);
+out:
+	free(draft);
+	return err;
+}
+
+static int copy_to_path(int source, const char *path)
+{
+	struct stat old;
+	char *real;
+	int err;
+
+	if (lstat(path, &old))
+		return errno == ENOENT ? copy_and_rename(source, path, NULL) : -errno;
+	/* A link stays one. Devices and pipes cannot be replaced, and read-only files must not be. */
+	real = realpath(path, NULL);
+	if (real && !stat(real, &old) && S_ISREG(old.st_mode) && !access(real, W_OK))
+		err = copy_and_rename(source, real, &old);
+	else
+		err = copy_in_place(source, path);
+	free(real);
+	return err;
 }
 
 /* The collector makes the text. The file is the program's, with its directory and umask. */

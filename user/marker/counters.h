@@ -6,6 +6,7 @@
 #include "counter/device.h"
 #include "shm/shm.h"
 #include "marker/machine.h"
+#include "marker/watch.h"
 
 /* The value of a counter that could not be read. Any later one seems to have gone backwards. */
 #define COUNT_LOST UINT64_MAX
@@ -14,6 +15,7 @@ enum read_mode {
 	READ_GENERAL,
 	READ_USER, /* every counter through its page, and no domain to look after */
 	READ_MODULE, /* everything in one call to the module */
+	READ_USER_TIMED, /* every counter and its times through the pages, views included */
 };
 
 struct task_counter {
@@ -21,7 +23,8 @@ struct task_counter {
 	uint64_t unused_bits;
 	int fd; /* perf's, or negative */
 	uint32_t leader; /* index of the counter whose read() returns this one */
-	bool timed; /* its times matter: it takes turns, or is a view */
+	bool timed; /* its times matter: it takes turns, is a view, or misses idle time */
+	bool view;
 	bool refused;
 	enum pmctl_status status; /* why it was last lost */
 	uint64_t notes;
@@ -36,6 +39,10 @@ struct thread_counters {
 	bool recovered; /* a counter was off for a while: starts taken before are void */
 	const struct shm_counter *tasks;
 	uint64_t *buffer; /* for perf's group reads */
+	/* When perf was last read, and for how long its first counter had then been enabled. */
+	uint64_t read_ticks;
+	uint64_t read_enabled;
+	struct thread_watch watch;
 };
 
 /* Fails only for lack of memory, and must be closed even then. Refused ones read COUNT_LOST. */
@@ -43,28 +50,27 @@ int counters_open(struct thread_counters *counters, const struct marker_shm *shm
 		  const struct shm_group *group);
 void counters_close(struct thread_counters *counters);
 
+/* Closes perf's counters, whose pages would keep them on the hardware. They then read as lost. */
+void counters_disable(struct thread_counters *counters);
+
 /* command is PMCTL_IOC_ENTER or PMCTL_IOC_LEAVE. */
 static __always_inline long counters_mark(const struct thread_counters *counters, long command,
-					  uint32_t handle, struct count *counts)
+					  const struct pmctl_ioc_mark *mark)
 {
-	struct pmctl_ioc_mark mark = {
-		.size = sizeof(mark),
-		.handle = handle,
-		.nr_tallies = counters->count,
-		.tallies = (uintptr_t)counts,
-	};
-
-	return system_call(SYS_ioctl, counters->device, (uintptr_t)command, (uintptr_t)&mark);
+	return system_call(SYS_ioctl, counters->device, (uintptr_t)command, (uintptr_t)mark);
 }
+
+/* Whether the program has left perf's descriptors alone. The module's refuses any other's calls. */
+bool counters_are_ours(const struct thread_counters *counters);
 
 /* What went wrong in counters_read(). */
 enum {
-	READ_CLOSED = 1 << 0, /* the program has closed the descriptors */
+	READ_REOPEN = 1 << 0, /* the program has closed the descriptors, or stopped the counters */
 	READ_NO_SHARE = 1 << 1, /* the module did not enter or leave */
 };
 
 /* Reads all counters in whatever way works, and enters or leaves the module's handle. */
 unsigned int counters_read(struct thread_counters *counters, long command, uint32_t handle,
-			   struct count *counts);
+			   uint64_t now, struct count *counts);
 
 #endif

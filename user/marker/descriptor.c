@@ -4,18 +4,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <stdint.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "marker/machine.h"
+#include "shm/atomic.h"
 
 /* The program keeps this many low numbers to itself, or half of its limit if that is less. */
 #define PROGRAM_SHARE 1024
 /* The kernel's default for fs.nr_open. */
 #define DESCRIPTOR_LIMIT (1 << 20)
 
+/* Less than any system call that makes a descriptor. */
+#define OPEN_MIN_NS 100
+/* Ours are told by the signal that they would raise with O_ASYNC, which they never have. */
+#define TAG_SIGNAL 61
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t kept[DESCRIPTOR_LIMIT / 64];
 static int highest;
+static int lowest = PROGRAM_SHARE;
 
 static uint64_t bit_of(int fd)
 {
@@ -67,7 +75,11 @@ static int move_high(int fd)
 		copy = copy_beyond_limit(fd, &limit);
 	if (copy >= 0) {
 		kept[copy / 64] |= bit_of(copy);
-		highest = copy > highest ? copy : highest;
+		fcntl(copy, F_SETSIG, TAG_SIGNAL);
+		if (copy > highest)
+			highest = copy;
+		if (copy < lowest)
+			store_relaxed(lowest, copy);
 	}
 	close(fd);
 	return copy;
@@ -86,10 +98,19 @@ int descriptor_keep(int fd)
 	return fd;
 }
 
+bool descriptor_is_ours(int fd)
+{
+	return system_call(SYS_fcntl, fd, F_GETSIG, 0) == TAG_SIGNAL;
+}
+
+uint64_t descriptors_safe_ns(void)
+{
+	return (uint64_t)load_relaxed(lowest) * OPEN_MIN_NS;
+}
+
 static void release(int fd)
 {
-	/* A number that the program has closed and reused is likely to have lost this flag. */
-	if (fcntl(fd, F_GETFD) == FD_CLOEXEC)
+	if (descriptor_is_ours(fd))
 		close(fd);
 	kept[fd / 64] &= ~bit_of(fd);
 }
@@ -118,5 +139,5 @@ void descriptors_in_child(void)
 	for (int fd = 0; fd <= highest; fd++)
 		if (kept[fd / 64] & bit_of(fd))
 			release(fd);
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_init(&lock, NULL);
 }

@@ -10,6 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shm/ticks.h"
+
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define noinline __attribute__((__noinline__))
@@ -42,6 +44,14 @@ static __always_inline long system_call(long number, long fd, uintptr_t first, u
 #endif
 }
 
+static inline uint64_t cpu_time_ns(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	clock_gettime(clock, &time);
+	return (uint64_t)time.tv_sec * NSEC_PER_SEC + (uint64_t)time.tv_nsec;
+}
+
 /* NULL on a machine that this file does not know. */
 static inline char *thread_pointer(void)
 {
@@ -59,6 +69,13 @@ static inline char *thread_pointer(void)
 #define HAS_USER_READS true
 #else
 #define HAS_USER_READS false
+#endif
+
+/* Whether perf's user page gives a counter's times from ticks_now(). */
+#ifdef __aarch64__
+#define HAS_USER_TIMES true
+#else
+#define HAS_USER_TIMES false
 #endif
 
 #ifdef __ARM_FEATURE_BTI_DEFAULT
@@ -124,6 +141,26 @@ static __always_inline bool read_in_user_mode(const struct perf_event_mmap_page 
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	} while (unlikely(page->lock != sequence));
 	return true;
+}
+
+/* The times of such a counter, which is on the hardware. The page has them as of its last update. */
+static __always_inline void times_in_user_mode(const struct perf_event_mmap_page *page,
+					       uint64_t *enabled, uint64_t *running)
+{
+	uint32_t sequence;
+
+	do {
+		uint64_t since_update;
+
+		sequence = page->lock;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		since_update = page->time_offset +
+			       (uint64_t)((unsigned __int128)ticks_now() * page->time_mult >>
+					  page->time_shift);
+		*enabled = page->time_enabled + since_update;
+		*running = page->time_running + since_update;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	} while (unlikely(page->lock != sequence));
 }
 
 #endif

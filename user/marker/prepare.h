@@ -14,10 +14,13 @@ int prepare_region(struct marker_thread *thread, const char *name, struct thread
 /* Points a closed region to the totals for the thread's group and CPU. */
 int prepare_totals(struct marker_thread *thread, struct thread_region *region);
 
+/* Replaces those of the descriptors that a span needs which the program has closed. */
+void prepare_descriptors(struct marker_thread *thread, struct thread_region *region);
+
 /* Follows prepare_totals() when the span is really about to begin. */
 void prepare_span(struct marker_thread *thread, struct thread_region *region);
 
-/* Follows a span that was sampled, that ended on another CPU, or that makes a sample due. */
+/* Follows a span that was sampled, in which the epoch changed, or that makes a sample due. */
 void review_span(struct marker_thread *thread, struct thread_region *region);
 
 /* The group in which the thread last finished the region. */

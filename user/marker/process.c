@@ -19,6 +19,7 @@ bool marker_off;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct marker_shm *shm;
 static struct shm_process *entry;
+static struct rank_table ranks;
 static char channel_name[108];
 static int **counter_fds; /* by group and shared counter */
 
@@ -36,24 +37,37 @@ void caller_restore(struct caller_state state)
 	errno = state.error;
 }
 
-int process_ask(struct channel_request request)
+static int ask(struct channel_request *request, int *fd)
 {
 	const int connection = channel_connect(channel_name);
-	int fd = -1, err;
+	int err;
 
 	if (connection < 0)
 		return connection;
-	request.format = SHM_FORMAT;
-	err = channel_ask(connection, &request, &fd);
+	request->format = SHM_FORMAT;
+	err = channel_ask(connection, request, fd);
 	close(connection);
+	return err;
+}
+
+int process_ask(struct channel_request request)
+{
+	int fd = -1;
+	const int err = ask(&request, &fd);
+
 	return err ? err : fd;
+}
+
+int process_tell(struct channel_request request)
+{
+	return ask(&request, NULL);
 }
 
 /*
  * The page in front stops an array that the program overruns before it reaches the shared memory.
  * After mlockall(MCL_FUTURE), a mapping that was usable at once would be filled with memory.
  */
-static struct marker_shm *map_guarded(int fd, size_t size)
+static void *map_guarded(int fd, size_t size)
 {
 	const size_t guard = (size_t)getpagesize();
 	char *start = mmap(NULL, guard + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -125,6 +139,21 @@ static bool make_counter_table(const struct marker_shm *mapping)
 	return true;
 }
 
+/* Without it the other ranks would take this one's shares too, so the program stays unmeasured. */
+static bool map_rank_table(const struct marker_shm *mapping)
+{
+	int fd;
+
+	if (!mapping->among_ranks)
+		return true;
+	fd = process_ask((struct channel_request){ .kind = REQUEST_RANKS });
+	if (fd < 0)
+		return false;
+	ranks = (struct rank_table){ map_guarded(fd, RANK_TABLE_SIZE), mapping->rank_member, -1 };
+	close(fd);
+	return ranks.base;
+}
+
 static struct marker_shm *attach(void)
 {
 	const char *name = secure_getenv(CHANNEL_VARIABLE);
@@ -139,7 +168,7 @@ static struct marker_shm *attach(void)
 		return NULL;
 	mapping = map_shm(fd);
 	close(fd);
-	if (!mapping || !make_counter_table(mapping))
+	if (!mapping || !map_rank_table(mapping) || !make_counter_table(mapping))
 		return NULL;
 	add_atomic(mapping->attached, 1);
 	return mapping;
@@ -178,8 +207,17 @@ static void ask_to_be_watched(const struct shm_process *process)
 		descriptor_close(connection);
 }
 
+/* A destructor may call markers after ours has run, and that is still the same thread. */
+static __thread struct shm_thread *own_entry;
+static __thread const struct shm_process *own_process;
+
 static int add_thread(struct shm_thread **thread)
 {
+	if (own_entry && own_process == entry) {
+		*thread = own_entry;
+		shm_mutex_lock(&own_entry->alive);
+		return 0;
+	}
 	if (shm->thread_count >= SHM_MAX_THREADS)
 		return process_refuse(REFUSED_THREADS, -ENOSPC);
 	if (!entry) {
@@ -195,6 +233,8 @@ static int add_thread(struct shm_thread **thread)
 	/* It cannot fail, and unlike waiting for the lock it implies no order among locks. */
 	(void)pthread_mutex_trylock(&(*thread)->alive);
 	shm_push(shm, entry->threads, *thread, next);
+	own_entry = *thread;
+	own_process = entry;
 	return 0;
 }
 
@@ -214,31 +254,42 @@ int process_add_thread(struct shm_thread **thread)
 	return err;
 }
 
-const int *process_counters(uint32_t group)
+struct domain_access process_access(uint32_t group)
 {
-	return counter_fds[group];
+	return (struct domain_access){
+		.shm = shm,
+		.counters = shm_shared(shm, shm_group(shm, group), 0),
+		.fds = counter_fds[group],
+		.ranks = &ranks,
+	};
 }
 
 static void fetch_counter(uint32_t group, uint32_t index)
 {
-	const struct channel_request request = { .kind = REQUEST_COUNTER,
-						 .group = group,
-						 .shared = index };
+	const struct channel_request request = {
+		.kind = REQUEST_COUNTER,
+		.group = group,
+		.shared = index,
+	};
 	const enum shm_backend backend = shm_shared(shm, shm_group(shm, group), index)->backend;
 	int *fd = &counter_fds[group][index];
+	const int known = load_relaxed(*fd);
 
 	if (backend != SHM_BACKEND_PERF && backend != SHM_BACKEND_POWERCAP)
 		return;
-	if (*fd >= 0 && fcntl(*fd, F_GETFD) >= 0)
+	if (known >= 0 && descriptor_is_ours(known))
 		return;
-	/* The old number stays reserved, since another thread may be about to use it. */
-	descriptor_expect();
-	store_relaxed(*fd, descriptor_keep(process_ask(request)));
+	/* The old number stays reserved, since another thread may be about to check it. */
+	pthread_mutex_lock(&lock);
+	if (*fd == known) {
+		descriptor_expect();
+		store_release(*fd, descriptor_keep(process_ask(request)));
+	}
+	pthread_mutex_unlock(&lock);
 }
 
 void process_fetch_counters(uint32_t group, const struct cpu_domains *around)
 {
-	pthread_mutex_lock(&lock);
 	for (uint32_t i = 0; i < around->count; i++) {
 		const struct shm_domain *domain = shm_domain(shm, shm_group(shm, group),
 							     around->domains[i]);
@@ -246,7 +297,6 @@ void process_fetch_counters(uint32_t group, const struct cpu_domains *around)
 		for (uint32_t j = 0; j < domain->shared_count; j++)
 			fetch_counter(group, domain->first_shared + j);
 	}
-	pthread_mutex_unlock(&lock);
 }
 
 void process_before_fork(void)
@@ -267,7 +317,7 @@ void process_in_child(void)
 	entry = NULL;
 	if (shm)
 		forget_counters(shm);
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_init(&lock, NULL);
 }
 
 int process_refuse(enum shm_refusal kind, int error)

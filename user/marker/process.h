@@ -4,7 +4,7 @@
 #define PMCTL_MARKER_PROCESS_H
 
 #include "shm/channel.h"
-#include "shm/shm.h"
+#include "shm/domains.h"
 
 /* Set for good once it is known that nobody measures this program. */
 extern bool marker_off __attribute__((visibility("hidden")));
@@ -18,10 +18,13 @@ int process_add_thread(struct shm_thread **thread);
 /* Returns the descriptor that the collector sends, or a negative errno. */
 int process_ask(struct channel_request request);
 
-/* This process's copies of a group's domain counters, by index, for shm_hold(). */
-const int *process_counters(uint32_t group);
+/* The same for a request that is answered with no descriptor. */
+int process_tell(struct channel_request request);
 
-/* Gets those around a CPU that are missing, or that the program has closed. */
+/* With this process's copies of the group's domain counters. */
+struct domain_access process_access(uint32_t group);
+
+/* Gets the counters around a CPU that are missing, or that the program has closed. */
 void process_fetch_counters(uint32_t group, const struct cpu_domains *around);
 
 /* Fork handlers. The child is a new process of the same run. */

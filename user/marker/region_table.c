@@ -12,6 +12,43 @@ static size_t bucket_count(const struct region_table *table)
 	return (size_t)1 << (64 - table->shift);
 }
 
+static uint64_t load_word(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
+}
+
+static __always_inline struct name_key key_of(const struct region_table *table, const char *name,
+					      size_t length)
+{
+	struct name_key key = { 0 };
+
+	if (length < sizeof(key)) {
+		memcpy(&key, name, length);
+		return key;
+	}
+	/* The last word overlaps the one before, so as not to pass the end. */
+	for (size_t i = 0; i + sizeof(uint64_t) < length; i += sizeof(uint64_t))
+		key.head = (key.head ^ key.head >> 29) * table->multiplier + load_word(name + i);
+	key.tail = load_word(name + length - sizeof(uint64_t)) | LONG_NAME;
+	return key;
+}
+
+struct thread_region *region_table_find(const struct region_table *table, const char *name)
+{
+	const size_t length = strlen(name);
+	const struct name_key key = key_of(table, name, length);
+	struct thread_region *region;
+
+	for (region = *region_table_bucket(table, &key); region; region = region->next)
+		if (region->key.head == key.head && region->entry->length == length &&
+		    !memcmp(region->name, name, length))
+			break;
+	return region;
+}
+
 int region_table_init(struct region_table *table)
 {
 	*table = (struct region_table){
@@ -25,7 +62,7 @@ int region_table_init(struct region_table *table)
 struct thread_region *region_table_next(const struct region_table *table,
 					const struct thread_region *region)
 {
-	struct thread_region **bucket = region ? bucket_for(table, &region->key) + 1 :
+	struct thread_region **bucket = region ? region_table_bucket(table, &region->key) + 1 :
 						 table->buckets;
 
 	if (region && region->next)
@@ -38,7 +75,7 @@ struct thread_region *region_table_next(const struct region_table *table,
 
 static void insert(struct region_table *table, struct thread_region *region)
 {
-	struct thread_region **bucket = bucket_for(table, &region->key);
+	struct thread_region **bucket = region_table_bucket(table, &region->key);
 
 	region->next = *bucket;
 	*bucket = region;
@@ -71,9 +108,9 @@ struct thread_region *region_table_add(struct region_table *table, const struct 
 	if (!region)
 		return NULL;
 	region->name = shm_at(shm, entry->name);
-	region->key = key_of(table, region->name);
+	region->key = key_of(table, region->name, entry->length);
 	region->entry = entry;
-	region->cpu = CPU_STALE;
+	region->epoch = EPOCH_STALE;
 	if (++table->count > bucket_count(table) / BUCKETS_PER_REGION)
 		grow(table);
 	insert(table, region);

@@ -5,20 +5,23 @@
 
 #include <string.h>
 
+#include "counter/device.h"
 #include "shm/shm.h"
 #include "marker/machine.h"
 
-/* A name of this length or less is wholly in its key. */
-#define KEY_BYTES 16
-
+/*
+ * A name of up to 15 bytes is its own key, padded with zeros. A longer one has a hash, and the
+ * bit LONG_NAME.
+ */
 struct name_key {
 	uint64_t head;
 	uint64_t tail;
-	uint64_t length;
 };
 
-/* A region's CPU while its next begin has to take the slow path. */
-#define CPU_STALE (-3)
+#define LONG_NAME (UINT64_C(1) << 63)
+
+/* A region's epoch while its next begin has to take the slow path. A thread's has 32 bits. */
+#define EPOCH_STALE UINT64_MAX
 
 struct thread_region {
 	struct name_key key;
@@ -29,9 +32,18 @@ struct thread_region {
 	/* Where the open span, or the last one, is kept, and for how long that choice holds. */
 	struct thread_totals *totals;
 	struct occupancy *occupancy;
-	uint32_t handle;
+	uint64_t epoch;
 	uint32_t switches;
 	int32_t cpu;
+	uint64_t log_position; /* of the thread's switches, when cpu was found */
+	uint64_t review_due; /* in the totals' ticks */
+
+	/* The module's arguments. Their handle is 0 if there is none. */
+	struct pmctl_ioc_mark enter, leave;
+
+	/* Among ranks, for views: their CMG's clock, and what it read when the span began. */
+	const struct rank_clock *clock;
+	uint64_t clock_start;
 
 	bool sampling; /* the open span also measures CPU times */
 	uint64_t sample_due; /* in the totals' ticks */
@@ -42,8 +54,9 @@ struct thread_region {
 	struct shm_region *entry;
 	uint32_t all_totals; /* all of this thread's, linked by sibling */
 	bool failed_to_enter; /* the module has no span to leave */
-	uint32_t previous_group; /* in which the region was last finished before this totals */
-	uint64_t previous_calls; /* of this totals when it was chosen */
+	uint32_t
+		previous_group; /* in which the region was last finished before the present totals */
+	uint64_t previous_calls; /* of the totals when they were chosen */
 	struct count start[];
 };
 
@@ -54,65 +67,64 @@ struct region_table {
 	uint32_t count;
 };
 
-static __always_inline uint64_t load_word(const char *bytes)
+/* The bits of a word up to and including its first zero byte, or 0 if it has none. */
+static __always_inline uint64_t through_first_zero(uint64_t word)
 {
-	uint64_t word;
+	const uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
 
-	memcpy(&word, bytes, sizeof(word));
-	return word;
+	return zeros ? zeros ^ (zeros - 1) : 0;
 }
 
-static __always_inline uint32_t load_half(const char *bytes)
+/* Reading past a name's end is safe within its page, but a sanitizer would report it. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+	__BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#define MAY_READ_AHEAD false
+#else
+#define MAY_READ_AHEAD true
+#endif
+#define SMALLEST_PAGE 4096
+
+/* Makes the key of a short name as strlen() would find its end. Fails for some of them. */
+static __always_inline bool name_key_quickly(const char *name, struct name_key *key)
 {
-	uint32_t half;
+	uint64_t mask;
 
-	memcpy(&half, bytes, sizeof(half));
-	return half;
-}
-
-/* Reads the name in words, which overlap so as never to pass its end. */
-static __always_inline struct name_key key_of(const struct region_table *table, const char *name)
-{
-	const size_t length = strlen(name);
-	struct name_key key = { .length = length };
-
-	if (length >= 8) {
-		key.head = load_word(name);
-		key.tail = load_word(name + length - 8);
-		for (size_t i = 8; i + 8 < length; i += 8)
-			key.head = (key.head ^ key.head >> 29) * table->multiplier +
-				   load_word(name + i);
-	} else if (length >= 4) {
-		key.head = load_half(name);
-		key.tail = load_half(name + length - 4);
-	} else if (length) {
-		key.head = (uint8_t)name[0] | (uint64_t)(uint8_t)name[1] << 8;
-		key.tail = (uint8_t)name[length - 1];
+	if (!MAY_READ_AHEAD ||
+	    unlikely((uintptr_t)name % SMALLEST_PAGE > SMALLEST_PAGE - sizeof(*key)))
+		return false;
+	memcpy(&key->head, name, sizeof(key->head));
+	mask = through_first_zero(key->head);
+	if (mask) {
+		*key = (struct name_key){ key->head & mask, 0 };
+		return true;
 	}
-	return key;
+	memcpy(&key->tail, name + sizeof(key->head), sizeof(key->tail));
+	mask = through_first_zero(key->tail);
+	key->tail &= mask;
+	return mask;
 }
 
-static __always_inline struct thread_region **bucket_for(const struct region_table *table,
-							 const struct name_key *key)
+static __always_inline struct thread_region **region_table_bucket(const struct region_table *table,
+								  const struct name_key *key)
 {
-	const uint64_t mixed = key->head * table->multiplier + key->tail + key->length;
+	const uint64_t mixed = key->head * table->multiplier + key->tail;
 
 	return &table->buckets[(mixed ^ mixed >> 32) * table->multiplier >> table->shift];
 }
 
-static __always_inline struct thread_region *region_table_find(const struct region_table *table,
-							       const char *name)
+/* For the key of a short name. */
+static __always_inline struct thread_region *region_table_find_key(const struct region_table *table,
+								   const struct name_key *key)
 {
-	const struct name_key key = key_of(table, name);
 	struct thread_region *region;
 
-	for (region = *bucket_for(table, &key); region; region = region->next)
-		if (likely(region->key.head == key.head && region->key.tail == key.tail &&
-			   region->key.length == key.length) &&
-		    (likely(key.length <= KEY_BYTES) || !memcmp(region->name, name, key.length)))
+	for (region = *region_table_bucket(table, key); region; region = region->next)
+		if (likely(region->key.head == key->head && region->key.tail == key->tail))
 			break;
 	return region;
 }
+
+struct thread_region *region_table_find(const struct region_table *table, const char *name);
 
 /* These two fail only for lack of memory. */
 int region_table_init(struct region_table *table);

@@ -10,6 +10,8 @@
 #define CALIBRATION_ROUNDS 4
 #define CALIBRATION_PAIRS 4
 
+#define ALL_ADDED UINT32_MAX
+
 static __always_inline bool read_pages(const struct thread_counters *counters, struct count *counts)
 {
 	const struct task_counter *counter = counters->list, *end = counter + counters->count;
@@ -44,76 +46,178 @@ static __always_inline bool add_pages(const struct thread_counters *counters,
 	return true;
 }
 
-static __always_inline void open_span(struct marker_thread *thread, struct thread_region *region,
-				      uint64_t now)
+/* The counters are one perf group, so they have the same times. */
+static __always_inline bool read_timed_pages(const struct thread_counters *counters,
+					     struct count *counts)
 {
+	uint64_t enabled, running;
+
+	times_in_user_mode(counters->list->page, &enabled, &running);
+	for (uint32_t i = 0; i < counters->count; i++) {
+		counts[i].enabled = enabled;
+		counts[i].running = running;
+	}
+	return read_pages(counters, counts);
+}
+
+static noinline void tell_collector(const struct marker_thread *thread,
+				    const struct thread_region *region)
+{
+	const struct caller_state caller = caller_save();
+	struct shm_section *section = shm_at(thread->shm, region->totals->section);
+	const struct channel_request request = {
+		.kind = REQUEST_SYNC,
+		.section = region->totals->section,
+		.region = shm_offset(thread->shm, region->entry),
+	};
+
+	if (process_tell(request))
+		or_atomic(section->shared_notes, NOTE(MISSED_SPAN));
+	caller_restore(caller);
+}
+
+/* For the first thread in, where the other ranks or the collector need to know. */
+static noinline int announce_entry(struct marker_thread *thread, struct thread_region *region)
+{
+	rank_stay_enter(thread->access.ranks,
+			&occupancy_stay(thread->shm, region->occupancy)->rank);
+	if (unlikely(thread->shm->whole_process))
+		tell_collector(thread, region);
+	return 0;
+}
+
+static __always_inline int open_span(struct marker_thread *thread, struct thread_region *region,
+				     uint64_t now)
+{
+	struct occupancy *occupancy = region->occupancy;
+
 	store_relaxed(region->totals->since, now);
 	region->depth = 1;
 	store_relaxed(thread->open, thread->open + 1);
-	occupancy_enter(region->occupancy, now);
+	if (occupancy_enter(occupancy, now) && unlikely(occupancy->stay))
+		return announce_entry(thread, region);
+	return 0;
 }
 
 static __attribute__((cold)) noinline void lose_count(const struct marker_thread *thread,
 						      struct thread_region *region, uint32_t index)
 {
 	const struct task_counter *counter = &thread->counters.list[index];
-	struct thread_accum *accum = &region->totals->accums[index];
+	uint64_t notes = NOTE(MISSED_SPAN);
 
-	accum->lost++;
-	accum->status = status_worst(PMCTL_STATUS_NOT_COUNTED, counter->status);
 	if (region->start[index].value != COUNT_LOST && thread->now[index].value != COUNT_LOST)
-		accum->notes |= NOTE(BACKWARDS);
-	else
-		accum->notes |= counter->status ? counter->notes : NOTE(MISSED_SPAN);
+		notes = NOTE(BACKWARDS);
+	else if (counter->status)
+		notes = counter->notes;
+	thread_accum_lose(&region->totals->accums[index], counter->status, notes);
 }
 
-/* The module's fast path knows that thread->now holds no COUNT_LOST. */
-static __always_inline void add_counts(const struct marker_thread *thread,
-				       struct thread_region *region, bool may_be_lost)
+/* Adds what was counted up to thread->now, from the first counter on. Returns where it failed. */
+static __always_inline uint32_t add_counts(const struct marker_thread *thread,
+					   struct thread_region *region, uint32_t first,
+					   bool may_be_lost)
 {
-	const struct count *now = thread->now, *end = now + thread->counters.count;
-	const struct count *start = region->start;
-	struct thread_accum *accum = region->totals->accums;
+	const struct count *now = thread->now + first, *end = thread->now + thread->counters.count;
+	const struct count *start = region->start + first;
+	struct thread_accum *accum = region->totals->accums + first;
 
 	for (; now != end; now++, start++, accum++) {
 		const struct count gain = count_since(now, start);
 		struct count sum = accum->count;
 
 		if (unlikely(now->value < start->value ||
-			     (may_be_lost && now->value == COUNT_LOST))) {
-			lose_count(thread, region, (uint32_t)(now - thread->now));
-			continue;
-		}
+			     (may_be_lost && now->value == COUNT_LOST)))
+			return (uint32_t)(now - thread->now);
 		count_add(&sum, &gain);
 		accum->count = sum;
 	}
+	return ALL_ADDED;
+}
+
+static __always_inline void add_or_lose_counts(const struct marker_thread *thread,
+					       struct thread_region *region, uint32_t first)
+{
+	while ((first = add_counts(thread, region, first, true)) != ALL_ADDED)
+		lose_count(thread, region, first++);
+}
+
+/* Among ranks, a view is worth the part of the span's time that this rank has earned. */
+static __always_inline void add_earned(const struct marker_thread *thread,
+				       const struct thread_region *region, uint64_t now)
+{
+	const uint64_t reading = rank_clock_reading(load_relaxed(region->clock->state), now);
+	const int64_t earned = (int64_t)(reading - region->clock_start) >> RANK_COUNT_BITS;
+	uint64_t *sums = shm_at(thread->shm, region->totals->earned);
+
+	for (uint32_t i = 0; i < thread->counters.count; i++) {
+		const uint64_t start = region->start[i].value, end = thread->now[i].value;
+
+		if (thread->counters.list[i].view && end >= start && end != COUNT_LOST)
+			sums[i] += rank_earned_part(end - start, earned > 0 ? (uint64_t)earned : 0,
+						    now - region->totals->since);
+	}
+}
+
+static __always_inline void enter_domains(struct marker_thread *thread,
+					  struct thread_region *region, uint64_t now)
+{
+	domains_enter(&thread->access, region->totals, now);
+	if (region->clock)
+		region->clock_start = rank_clock_reading(load_relaxed(region->clock->state), now);
+}
+
+static __always_inline void leave_domains(struct marker_thread *thread,
+					  struct thread_region *region, uint64_t now)
+{
+	if (region->clock)
+		add_earned(thread, region, now);
+	domains_leave(&thread->access, region->totals, now);
 }
 
 static void change_hold(struct marker_thread *thread, struct thread_region *region, bool hold)
 {
 	const struct caller_state caller = caller_save();
-	const int err = hold ? shm_hold(thread->shm, region->totals, thread->shared_fds) :
-			       shm_release(thread->shm, region->totals, thread->shared_fds);
 
-	if (err == -EBADF)
-		process_fetch_counters(thread->group_index,
-				       shm_at(thread->shm, region->totals->around));
+	if (hold)
+		domains_hold(&thread->access, region->totals);
+	else
+		domains_release(&thread->access, region->totals);
 	caller_restore(caller);
+}
+
+static noinline void reopen(struct marker_thread *thread)
+{
+	const struct caller_state caller = caller_save();
+
+	thread_reopen(thread);
+	caller_restore(caller);
+}
+
+/* A read() on a number that is now the program's would take its data, and call it a count. */
+static __always_inline void check_descriptors(struct marker_thread *thread,
+					      struct thread_region *region, uint64_t now)
+{
+	if (unlikely(now >= thread->check_due ||
+		     thread->checked_domains != region->totals->around)) {
+		const struct caller_state caller = caller_save();
+
+		prepare_descriptors(thread, region);
+		caller_restore(caller);
+	}
+	if (unlikely(watch_tripped(&thread->counters.watch)))
+		reopen(thread);
 }
 
 /* Returns whether the module, if it has a part, entered or left. */
 static bool read_counters(struct marker_thread *thread, struct thread_region *region, long command,
-			  struct count *counts)
+			  uint64_t now, struct count *counts)
 {
-	const uint32_t handle = region->failed_to_enter ? 0 : region->handle;
-	unsigned int trouble = counters_read(&thread->counters, command, handle, counts);
+	const uint32_t handle = region->failed_to_enter ? 0 : region->enter.handle;
+	unsigned int trouble = counters_read(&thread->counters, command, handle, now, counts);
 
-	if (unlikely(trouble & READ_CLOSED)) {
-		const struct caller_state caller = caller_save();
-
-		thread_reopen(thread);
-		caller_restore(caller);
-		trouble = counters_read(&thread->counters, command, handle, counts);
+	if (unlikely(trouble & READ_REOPEN)) {
+		reopen(thread);
+		trouble = counters_read(&thread->counters, command, handle, now, counts);
 	}
 	if (unlikely(thread->counters.recovered)) {
 		thread->counters.recovered = false;
@@ -127,18 +231,31 @@ static bool read_counters(struct marker_thread *thread, struct thread_region *re
 	return !(trouble & READ_NO_SHARE);
 }
 
-static noinline int begin_general(struct marker_thread *thread, struct thread_region *region)
+static noinline int begin_general(struct marker_thread *thread, struct thread_region *region,
+				  uint64_t now)
 {
 	const struct shm_group *group = thread->group;
-	uint64_t now;
 
+	check_descriptors(thread, region, now);
 	if (group->sampled)
 		change_hold(thread, region, true);
 	now = ticks_now();
-	region->failed_to_enter = !read_counters(thread, region, PMCTL_IOC_ENTER, region->start);
+	region->failed_to_enter = !read_counters(thread, region, PMCTL_IOC_ENTER, now,
+						 region->start);
 	open_span(thread, region, now);
-	if (group->viewed || group->sampled)
-		shm_occupy(thread->shm, region->totals, now, occupancy_enter);
+	if (shm_group_keeps_domains(group))
+		enter_domains(thread, region, now);
+	return 0;
+}
+
+static noinline int begin_timed(struct marker_thread *thread, struct thread_region *region,
+				uint64_t now)
+{
+	if (unlikely(!read_timed_pages(&thread->counters, region->start)))
+		return begin_general(thread, region, now);
+	open_span(thread, region, now);
+	if (thread->group->viewed)
+		enter_domains(thread, region, now);
 	return 0;
 }
 
@@ -151,14 +268,16 @@ static __always_inline int begin_prepared(struct marker_thread *thread,
 
 	if (counters->mode == READ_USER) {
 		if (unlikely(!read_pages(counters, region->start)))
-			return begin_general(thread, region);
-	} else if (counters->mode != READ_MODULE ||
-		   unlikely(counters_mark(counters, PMCTL_IOC_ENTER, region->handle,
-					  region->start))) {
-		return begin_general(thread, region);
+			return begin_general(thread, region, now);
+	} else if (counters->mode == READ_MODULE) {
+		if (unlikely(counters_mark(counters, PMCTL_IOC_ENTER, &region->enter)))
+			return begin_general(thread, region, now);
+	} else if (counters->mode == READ_USER_TIMED) {
+		return begin_timed(thread, region, now);
+	} else {
+		return begin_general(thread, region, now);
 	}
-	open_span(thread, region, now);
-	return 0;
+	return open_span(thread, region, now);
 }
 
 static noinline int review(struct marker_thread *thread, struct thread_region *region)
@@ -170,22 +289,40 @@ static noinline int review(struct marker_thread *thread, struct thread_region *r
 	return 0;
 }
 
+static __always_inline int review_if_due(struct marker_thread *thread, struct thread_region *region,
+					 uint64_t ticks)
+{
+	if (unlikely(load_relaxed(*thread->epoch) != region->epoch || ticks >= region->review_due))
+		return review(thread, region);
+	return 0;
+}
+
+/* For the last thread out. */
+static noinline int announce_exit(struct marker_thread *thread, struct thread_region *region)
+{
+	rank_stay_leave(thread->access.ranks,
+			&occupancy_stay(thread->shm, region->occupancy)->rank);
+	if (unlikely(thread->shm->whole_process))
+		tell_collector(thread, region);
+	return review_if_due(thread, region, region->totals->ticks);
+}
+
 /* The span stays open until all else is written, so a thread that dies here is flagged. */
 static __always_inline int close_span(struct marker_thread *thread, struct thread_region *region,
 				      uint64_t now)
 {
+	struct occupancy *occupancy = region->occupancy;
 	struct thread_totals *totals = region->totals;
 	const uint64_t ticks = totals->ticks + now - totals->since;
+	const bool announce = occupancy_leave(occupancy, now) && unlikely(occupancy->stay);
 
-	occupancy_leave(region->occupancy, now);
 	store_relaxed(totals->ticks, ticks);
 	store_relaxed(totals->calls, totals->calls + 1);
 	store_relaxed(totals->since, 0);
 	store_relaxed(thread->open, thread->open - 1);
-	if (unlikely(load_relaxed(*thread->cpu) != region->cpu || region->sampling ||
-		     ticks >= region->sample_due))
-		return review(thread, region);
-	return 0;
+	if (announce)
+		return announce_exit(thread, region);
+	return review_if_due(thread, region, ticks);
 }
 
 static noinline int end_general(struct marker_thread *thread, struct thread_region *region,
@@ -193,16 +330,35 @@ static noinline int end_general(struct marker_thread *thread, struct thread_regi
 {
 	const struct shm_group *group = thread->group;
 
-	/* If the read voids the open spans, this one is among them. */
+	/* If the open spans are voided, this one is among them. */
 	region->depth = 1;
-	read_counters(thread, region, PMCTL_IOC_LEAVE, thread->now);
+	check_descriptors(thread, region, now);
+	read_counters(thread, region, PMCTL_IOC_LEAVE, now, thread->now);
 	region->depth = 0;
 	region->failed_to_enter = false;
-	add_counts(thread, region, true);
-	if (group->viewed || group->sampled)
-		shm_occupy(thread->shm, region->totals, now, occupancy_leave);
+	add_or_lose_counts(thread, region, 0);
+	if (shm_group_keeps_domains(group))
+		leave_domains(thread, region, now);
 	if (group->sampled)
 		change_hold(thread, region, false);
+	return close_span(thread, region, now);
+}
+
+static noinline int end_timed(struct marker_thread *thread, struct thread_region *region,
+			      uint64_t now)
+{
+	if (unlikely(!read_timed_pages(&thread->counters, thread->now)))
+		return end_general(thread, region, now);
+	add_or_lose_counts(thread, region, 0);
+	if (thread->group->viewed)
+		leave_domains(thread, region, now);
+	return close_span(thread, region, now);
+}
+
+static noinline int end_with_losses(struct marker_thread *thread, struct thread_region *region,
+				    uint64_t now, uint32_t first)
+{
+	add_or_lose_counts(thread, region, first);
 	return close_span(thread, region, now);
 }
 
@@ -214,9 +370,16 @@ static __always_inline int end_outermost(struct marker_thread *thread, struct th
 	if (counters->mode == READ_USER) {
 		if (unlikely(!add_pages(counters, region)))
 			return end_general(thread, region, now);
-	} else if (counters->mode == READ_MODULE &&
-		   likely(!counters_mark(counters, PMCTL_IOC_LEAVE, region->handle, thread->now))) {
-		add_counts(thread, region, false);
+	} else if (counters->mode == READ_MODULE) {
+		uint32_t failed;
+
+		if (unlikely(counters_mark(counters, PMCTL_IOC_LEAVE, &region->leave)))
+			return end_general(thread, region, now);
+		failed = add_counts(thread, region, 0, false);
+		if (unlikely(failed != ALL_ADDED))
+			return end_with_losses(thread, region, now, failed);
+	} else if (counters->mode == READ_USER_TIMED) {
+		return end_timed(thread, region, now);
 	} else {
 		return end_general(thread, region, now);
 	}
@@ -248,12 +411,13 @@ static void calibrate(struct marker_thread *thread)
 	    prepare_region(thread, "", &region) || prepare_totals(thread, region))
 		return;
 	region->sample_due = UINT64_MAX;
+	region->review_due = UINT64_MAX;
 	for (uint32_t round = 0; round < CALIBRATION_ROUNDS; round++) {
 		const uint64_t ticks = time_empty_spans(thread, region);
 
 		best = ticks < best ? ticks : best;
 	}
-	region->cpu = CPU_STALE;
+	region->epoch = EPOCH_STALE;
 	store_relaxed(group->pair_ns, ticks_to_ns(best) / CALIBRATION_PAIRS);
 }
 
@@ -311,39 +475,72 @@ static noinline int end_unmatched(const char *name)
 	return err;
 }
 
-static noinline int begin_measured(const char *name)
+/* The calling thread, if it is set up, and was so in this process. */
+static __always_inline struct marker_thread *ready_thread(void)
 {
 	struct marker_thread *thread = this_thread;
-	struct thread_region *region;
 
-	if (unlikely(!thread || !name))
-		return begin_slowly(name);
-	region = region_table_find(&thread->regions, name);
+	return likely(thread && thread->guard->same_process) ? thread : NULL;
+}
+
+static __always_inline int begin_found(struct marker_thread *thread, struct thread_region *region,
+				       const char *name)
+{
 	if (unlikely(!region))
 		return begin_slowly(name);
 	if (unlikely(region->depth)) {
 		region->depth++;
 		return 0;
 	}
-	if (unlikely(region->cpu != load_relaxed(*thread->cpu) ||
+	if (unlikely(region->epoch != load_relaxed(*thread->epoch) ||
 		     region->switches != load_relaxed(thread->shm->switches)))
 		return begin_slowly(name);
 	return begin_prepared(thread, region);
 }
 
-static noinline int end_measured(const char *name)
+static __always_inline int end_found(struct marker_thread *thread, struct thread_region *region,
+				     const char *name)
 {
-	struct marker_thread *thread = this_thread;
-	struct thread_region *region;
-
-	if (unlikely(!thread || !name))
-		return end_unmatched(name);
-	region = region_table_find(&thread->regions, name);
 	if (unlikely(!region || !region->depth))
 		return end_unmatched(name);
 	if (unlikely(--region->depth))
 		return 0;
 	return end_outermost(thread, region);
+}
+
+/* Long names have functions of their own, so that the usual ones call nothing and save nothing. */
+static noinline int begin_any_name(const char *name, struct marker_thread *thread)
+{
+	return begin_found(thread, region_table_find(&thread->regions, name), name);
+}
+
+static noinline int end_any_name(const char *name, struct marker_thread *thread)
+{
+	return end_found(thread, region_table_find(&thread->regions, name), name);
+}
+
+static noinline int begin_measured(const char *name)
+{
+	struct marker_thread *thread = ready_thread();
+	struct name_key key;
+
+	if (unlikely(!thread || !name))
+		return begin_slowly(name);
+	if (unlikely(!name_key_quickly(name, &key)))
+		return begin_any_name(name, thread);
+	return begin_found(thread, region_table_find_key(&thread->regions, &key), name);
+}
+
+static noinline int end_measured(const char *name)
+{
+	struct marker_thread *thread = ready_thread();
+	struct name_key key;
+
+	if (unlikely(!thread || !name))
+		return end_unmatched(name);
+	if (unlikely(!name_key_quickly(name, &key)))
+		return end_any_name(name, thread);
+	return end_found(thread, region_table_find_key(&thread->regions, &key), name);
 }
 
 int pmctl_region_begin(const char *name)
@@ -363,7 +560,7 @@ int pmctl_region_register(const char *name)
 	const int err = get_region(name, &region);
 
 	if (region && !region->depth)
-		region->cpu = CPU_STALE;
+		region->epoch = EPOCH_STALE;
 	caller_restore(caller);
 	return err;
 }

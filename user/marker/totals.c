@@ -9,6 +9,7 @@
 /* One region in one group, as the calling thread sees it. */
 struct region_query {
 	const struct marker_shm *shm;
+	struct domain_access access;
 	const struct shm_group *group;
 	struct shm_section *section;
 	const struct thread_region *region;
@@ -81,27 +82,33 @@ static double view_of(const struct region_query *query, uint32_t domain, uint32_
 	if (!best || accum_empty(best, task))
 		return NAN;
 	count = best->accums[task].count;
+	if (best->earned && query->region->clock)
+		count.value = ((const uint64_t *)shm_at(query->shm, best->earned))[task];
 	count.enabled = shm_inside_ns(query->shm, query->section, domain);
 	return estimate(&count, (double)count.running < FULL_VIEW * (double)count.enabled);
 }
 
-static double shared_value(const struct region_query *query, uint32_t domain, uint32_t position)
+static double shared_value(const struct region_query *query, uint32_t index, uint32_t position)
 {
-	const struct marker_shm *shm = query->shm;
-	const uint32_t index = shm_domain(shm, query->group, domain)->first_shared + position;
-	const int fd = load_relaxed(process_counters(query->section->group)[index]);
-	struct shm_shared_counter *shared = shm_shared(shm, query->group, index);
-	const struct domain_accum accum =
-		domain_totals_read(shm_domain_totals(shm, query->section, domain), position, shared,
-				   fd);
+	const struct shm_domain *domain = shm_domain(query->shm, query->group, index);
+	const struct shm_shared_counter *shared =
+		&query->access.counters[domain->first_shared + position];
+	struct domain_totals *totals = shm_domain_totals(query->shm, query->section, index);
+	struct domain_value value;
 	struct count share;
 
-	if (shared->backend != SHM_BACKEND_MODULE)
-		return accum.counted ? estimate(&accum.total.count, shared->rotates) : NAN;
+	shm_mutex_lock(&totals->lock);
+	value = domain_totals_read(&query->access, domain, totals, position);
+	pthread_mutex_unlock(&totals->lock);
+	if (shared->backend != SHM_BACKEND_MODULE) {
+		share = value.accum.total.count;
+		share.value = value.earned;
+		return value.accum.counted ? estimate(&share, shared->rotates) : NAN;
+	}
 	if (!query->earnings)
 		return NAN;
 	share = count_from_tally(&query->earnings[shared->earning].share);
-	share = count_since(&share, &accum.share_base);
+	share = count_since(&share, &value.accum.share_base);
 	return estimate(&share, shared->rotates);
 }
 
@@ -113,7 +120,8 @@ static uint32_t threads_in_domain(const struct region_query *query, uint32_t dom
 
 	shm_for_each(totals, shm, query->section->totals, next)
 		count += thread_totals_used(totals) &&
-			 cpu_domains_has(shm_at(shm, totals->around), domain);
+			 (domain == EVERY_DOMAIN ||
+			  cpu_domains_has(shm_at(shm, totals->around), domain));
 	return count;
 }
 
@@ -156,6 +164,7 @@ static void add_totals(const struct region_query *query, const struct thread_tot
 {
 	const struct cpu_domains *around = shm_at(query->shm, totals->around);
 
+	process_fetch_counters(query->section->group, around);
 	for (uint32_t event = 0; event < query->group->event_count; event++)
 		add_value(query, event, own_value(query, totals, event));
 	for (uint32_t i = 0; i < around->count; i++)
@@ -191,6 +200,23 @@ static void add_all_totals(struct region_query *query)
 	free(query->earnings);
 }
 
+/* Where regions count the whole process, the collector has the values. */
+static void fetch_values(const struct region_query *query)
+{
+	const size_t size = query->group->event_count * sizeof(*query->values);
+	const int fd = process_ask(
+		(struct channel_request){ .kind = REQUEST_VALUES,
+					  .section = shm_offset(query->shm, query->section) });
+	const uint32_t threads = threads_in_domain(query, EVERY_DOMAIN);
+
+	if (fd < 0)
+		return;
+	if (pread(fd, query->values, size, 0) == (ssize_t)size && threads)
+		for (uint32_t i = 0; i < query->group->event_count; i++)
+			query->values[i] /= threads;
+	close(fd);
+}
+
 static int fill_values(struct region_query *query, bool finished, double *values, size_t capacity)
 {
 	const uint32_t count = query->group->event_count;
@@ -200,7 +226,9 @@ static int fill_values(struct region_query *query, bool finished, double *values
 		return -ENOMEM;
 	for (uint32_t i = 0; i < count; i++)
 		query->values[i] = NAN;
-	if (finished)
+	if (query->shm->whole_process && query->section)
+		fetch_values(query);
+	else if (finished)
 		add_all_totals(query);
 	else
 		add_zeros(query);
@@ -217,6 +245,7 @@ static int read_region(const struct thread_region *region, double *values, size_
 	const uint32_t group = region_last_group(this_thread, region);
 	struct region_query query = {
 		.shm = shm,
+		.access = process_access(group),
 		.group = shm_group(shm, group),
 		.section = shm_follow(shm, load_acquire(region->entry->sections[group])),
 		.region = region,
@@ -255,7 +284,8 @@ int pmctl_region_read(const char *name, double *values, size_t capacity, double 
 
 /* ---- Resetting ---- */
 
-static void clear_thread_totals(struct thread_totals *totals, uint32_t task_count)
+static void clear_thread_totals(const struct marker_shm *shm, struct thread_totals *totals,
+				uint32_t task_count)
 {
 	store_relaxed(totals->was_reset, totals->was_reset || totals->calls);
 	store_relaxed(totals->calls, 0);
@@ -270,23 +300,21 @@ static void clear_thread_totals(struct thread_totals *totals, uint32_t task_coun
 
 		*accum = (struct thread_accum){ .notes = accum->notes & NOTE(USER_ONLY) };
 	}
-}
-
-static void clear_occupancy(struct occupancy *occupancy)
-{
-	store_relaxed(occupancy->ticks, load_relaxed(occupancy->inside) ? -ticks_now() : 0);
+	if (totals->earned)
+		memset(shm_at(shm, totals->earned), 0, task_count * sizeof(uint64_t));
 }
 
 /* A thread may be inside again already. Its span then counts from now. */
-static void clear_accum(struct domain_accum *accum, struct shm_shared_counter *shared, int fd,
-			const struct pmctl_ioc_earning *earnings)
+static void clear_accum(const struct domain_access *access, uint32_t index,
+			struct domain_accum *accum, const struct pmctl_ioc_earning *earnings)
 {
+	const struct shm_shared_counter *shared = &access->counters[index];
 	const bool started = accum->started;
 
 	if (shared->backend != SHM_BACKEND_MODULE) {
 		*accum = (struct domain_accum){ 0 };
 		if (started)
-			accum->error = shm_sample(shared, fd, &accum->start);
+			accum->error = domain_counter_sample(access, index, &accum->start);
 		accum->started = started && !accum->error;
 	} else if (earnings) {
 		accum->share_base = count_from_tally(&earnings[shared->earning].share);
@@ -294,29 +322,28 @@ static void clear_accum(struct domain_accum *accum, struct shm_shared_counter *s
 	}
 }
 
-static void clear_domain_totals(const struct marker_shm *shm, const struct shm_section *section,
-				uint32_t index, const struct pmctl_ioc_earning *earnings)
+static void clear_domain_totals(const struct domain_access *access,
+				const struct shm_section *section, uint32_t index,
+				const struct pmctl_ioc_earning *earnings)
 {
-	const struct shm_group *group = shm_group(shm, section->group);
-	const struct shm_domain *domain = shm_domain(shm, group, index);
-	const int *fds = process_counters(section->group);
-	struct domain_totals *domain_totals = shm_domain_totals(shm, section, index);
+	const struct marker_shm *shm = access->shm;
+	const struct shm_domain *domain = shm_domain(shm, shm_group(shm, section->group), index);
+	struct domain_totals *totals = shm_domain_totals(shm, section, index);
 
-	if (!domain_totals)
+	if (!totals)
 		return;
-	shm_mutex_lock(&domain_totals->lock);
-	clear_occupancy(&domain_totals->occupancy);
-	store_relaxed(domain_totals->moved, false);
+	shm_mutex_lock(&totals->lock);
+	occupancy_reset(access, &totals->occupancy, domain->shared_count);
+	store_relaxed(totals->moved, false);
 	for (uint32_t i = 0; i < domain->shared_count; i++)
-		clear_accum(&domain_totals->accums[i],
-			    shm_shared(shm, group, domain->first_shared + i),
-			    load_relaxed(fds[domain->first_shared + i]), earnings);
-	pthread_mutex_unlock(&domain_totals->lock);
+		clear_accum(access, domain->first_shared + i, &totals->accums[i], earnings);
+	pthread_mutex_unlock(&totals->lock);
 }
 
-/* Shared values cannot be told apart by thread, so the last thread to reset clears them. */
-static void clear_shared(const struct marker_shm *shm, struct shm_section *section)
+/* Shared values cannot be told apart by thread, so only the last one to reset clears them. */
+static bool clear_shared(const struct marker_shm *shm, struct shm_section *section)
 {
+	const struct domain_access access = process_access(section->group);
 	const struct shm_group *group = shm_group(shm, section->group);
 	struct pmctl_ioc_earning *earnings;
 	struct thread_totals *totals;
@@ -324,7 +351,7 @@ static void clear_shared(const struct marker_shm *shm, struct shm_section *secti
 
 	shm_for_each(totals, shm, section->totals, next) {
 		if (thread_totals_used(totals) && !load_relaxed(totals->was_reset))
-			return;
+			return false;
 		out_of_step |= thread_totals_used(totals);
 	}
 	shm_for_each(totals, shm, section->totals, next)
@@ -332,10 +359,11 @@ static void clear_shared(const struct marker_shm *shm, struct shm_section *secti
 	earnings = section_earnings(group, section);
 	store_relaxed(section->reset_out_of_step,
 		      out_of_step || (load_relaxed(section->handle) && !earnings));
-	clear_occupancy(&section->occupancy);
+	occupancy_reset(&access, &section->occupancy, 0);
 	for (uint32_t i = 0; i < group->domain_count; i++)
-		clear_domain_totals(shm, section, i, earnings);
+		clear_domain_totals(&access, section, i, earnings);
 	free(earnings);
+	return true;
 }
 
 static int reset_region(struct marker_shm *shm, struct thread_region *region)
@@ -347,16 +375,20 @@ static int reset_region(struct marker_shm *shm, struct thread_region *region)
 	region->previous_group = region_last_group(this_thread, region);
 	region->previous_calls = 0;
 	region->sample_due = 0;
-	region->cpu = CPU_STALE;
-	shm_mutex_lock(&shm->lock);
+	region->epoch = EPOCH_STALE;
 	shm_for_each(totals, shm, region->all_totals, sibling) {
 		struct shm_section *section = shm_at(shm, totals->section);
+		bool cleared;
 
-		clear_thread_totals(totals, shm_group(shm, section->group)->task_count);
-		if (totals->was_reset)
-			clear_shared(shm, section);
+		process_fetch_counters(section->group, shm_at(shm, totals->around));
+		shm_mutex_lock(&shm->lock);
+		clear_thread_totals(shm, totals, shm_group(shm, section->group)->task_count);
+		cleared = totals->was_reset && clear_shared(shm, section);
+		pthread_mutex_unlock(&shm->lock);
+		if (cleared && shm->whole_process)
+			process_tell((struct channel_request){ .kind = REQUEST_RESET,
+							       .section = totals->section });
 	}
-	pthread_mutex_unlock(&shm->lock);
 	return 0;
 }
 

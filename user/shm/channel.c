@@ -59,6 +59,14 @@ bool channel_same_user(int connection)
 	       peer.uid == geteuid();
 }
 
+int32_t channel_peer(int connection)
+{
+	struct ucred peer;
+	socklen_t size = sizeof(peer);
+
+	return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) ? 0 : peer.pid;
+}
+
 int channel_ask(int connection, const struct channel_request *request, int *fd)
 {
 	int32_t error;

@@ -21,6 +21,9 @@ enum shm_backend {
 /* The bits of enum counter_flag that markers know. */
 #define SHM_COUNTER_FLAGS 0x7f
 
+/* Beyond those. Since 1.1: keep the counter's times, although it does not take turns. */
+#define SHM_COUNTER_TIMED (UINT32_C(1) << 16)
+
 struct shm_counter {
 	enum shm_backend backend;
 	uint32_t flags;
@@ -43,7 +46,7 @@ static inline struct counter_attr shm_counter_attr(const struct shm_counter *cou
 {
 	struct counter_attr attr = {
 		.encoding.type = counter->type,
-		.flags = counter->flags,
+		.flags = counter->flags & SHM_COUNTER_FLAGS,
 		.cpu = counter->cpu,
 	};
 

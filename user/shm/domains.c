@@ -1,188 +1,255 @@
 // SPDX-License-Identifier: MIT
-/* What a domain counts while threads are inside a region, where no module keeps that account. */
+#include "shm/domains.h"
+
 #include <errno.h>
-#include <linux/perf_event.h>
-#include <sys/ioctl.h>
+#include <string.h>
 
-#include "shm/shm.h"
 #include "counter/perf.h"
+#include "shared/wrap.h"
 
-static int sample_perf(struct shm_shared_counter *shared, int fd, struct domain_sample *sample)
+static bool lock(const struct domain_access *access, pthread_mutex_t *mutex)
 {
-	int err = perf_counter_read(fd, &sample->count);
-
-	/* A pinned counter that lost its slot stays off until it is enabled again. */
-	if (err == -EBUSY) {
-		add_atomic(shared->state.stalls, 1);
-		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-		err = perf_counter_read(fd, &sample->count);
-	}
-	sample->gaps = load_relaxed(shared->state.stalls);
-	return err;
+	if (access->wary)
+		return shm_mutex_lock_warily(mutex, NSEC_PER_SEC);
+	shm_mutex_lock(mutex);
+	return true;
 }
 
-static int sample_powercap(struct shm_shared_counter *shared, int fd, struct domain_sample *sample)
+/* Makes the count one that only grows, by the rule of shared/wrap.h. */
+static int sample_perf(struct shm_shared_counter *shared, int fd, struct domain_sample *sample)
 {
+	const int err = perf_counter_read(fd, &sample->count);
+	const uint64_t value = sample->count.value;
+	const bool was_behind = shared->behind;
+	uint64_t range = 0;
+
+	/* A pinned counter that lost its slot stays off until the collector enables it again. */
+	if (err == -EBUSY)
+		add_atomic(shared->gaps, 1);
+	if (err)
+		return err;
+	shared->behind = count_stepped_back(shared->highest, value);
+	if (shared->behind && !was_behind && shared->rapl)
+		range = rapl_wrap_range(shared->highest, value);
+	if (range)
+		shared->behind = false;
+	if (!shared->behind)
+		shared->highest = value;
+	if (shared->behind || was_behind) {
+		store_relaxed(shared->stepped_back, true);
+		add_atomic(shared->gaps, 1);
+	}
+	shared->total += range;
+	sample->count.value = shared->highest + shared->total;
+	return 0;
+}
+
+int domain_counter_sample(const struct domain_access *access, uint32_t index,
+			  struct domain_sample *sample)
+{
+	struct shm_shared_counter *shared = &access->counters[index];
+	const int fd = load_acquire(access->fds[index]);
 	int err;
 
-	shm_mutex_lock(&shared->lock);
-	err = powercap_sample(fd, shared->range, monotonic_ns(), &shared->state);
-	sample->count.value = shared->state.total;
-	sample->gaps = shared->state.stalls;
+	*sample = (struct domain_sample){ 0 };
+	/* Only the collector can read it, and keeps the total fresh. */
+	if (shared->backend == SHM_BACKEND_POLLED) {
+		sample->count.value = load_relaxed(shared->total);
+		sample->gaps = load_relaxed(shared->gaps);
+		return 0;
+	}
+	if (!lock(access, &shared->lock))
+		return -EIO;
+	if (shared->backend == SHM_BACKEND_PERF) {
+		err = sample_perf(shared, fd, sample);
+	} else {
+		err = powercap_sample(fd, shared->range, monotonic_ns(), &shared->state);
+		sample->count.value = shared->state.total;
+	}
+	sample->gaps = load_relaxed(shared->gaps);
 	pthread_mutex_unlock(&shared->lock);
 	return err;
 }
 
-int shm_sample(struct shm_shared_counter *shared, int fd, struct domain_sample *sample)
-{
-	*sample = (struct domain_sample){ 0 };
-	if (shared->backend == SHM_BACKEND_PERF)
-		return sample_perf(shared, fd, sample);
-	if (shared->backend == SHM_BACKEND_POWERCAP)
-		return sample_powercap(shared, fd, sample);
-	/* Only the collector can load NVML. It keeps the total fresh. */
-	sample->count.value = load_relaxed(shared->state.total);
-	sample->gaps = load_relaxed(shared->state.stalls);
-	return 0;
-}
-
-static int accum_start(struct domain_accum *accum, struct shm_shared_counter *shared, int fd)
-{
-	const int err = shm_sample(shared, fd, &accum->start);
-
-	accum->started = !err;
-	if (err)
-		accum->error = err;
-	return err;
-}
-
-static int accum_stop(struct domain_accum *accum, struct shm_shared_counter *shared, int fd)
+/* Adds the open span, if there is one. Returns what it counted. */
+static uint64_t accum_stop(const struct domain_access *access, uint32_t index,
+			   struct domain_accum *accum)
 {
 	struct domain_sample now;
+	struct count gain;
 	int err;
 
 	if (!accum->started)
 		return 0;
 	accum->started = false;
-	err = shm_sample(shared, fd, &now);
-	if (!err && now.count.value < accum->start.count.value)
+	err = domain_counter_sample(access, index, &now);
+	if (!err && count_stepped_back(accum->start.count.value, now.count.value))
 		err = -ERANGE;
 	if (err) {
 		accum->error = err;
-		return err;
+		return 0;
 	}
-	accum->total.count.value += now.count.value - accum->start.count.value;
-	accum->total.count.enabled += now.count.enabled - accum->start.count.enabled;
-	accum->total.count.running += now.count.running - accum->start.count.running;
+	gain = count_since(&now.count, &accum->start.count);
+	count_add(&accum->total.count, &gain);
 	accum->total.gaps += now.gaps - accum->start.gaps;
 	accum->counted = true;
-	return 0;
+	return gain.value;
 }
 
-static int read_domain(struct marker_shm *shm, const struct shm_group *group,
-		       const struct shm_domain *domain, struct domain_totals *domain_totals,
-		       const int *fds)
+/* The rank's part of what a domain has counted since its first holder came. */
+static uint64_t stay_part(const struct shm_stay *stay, struct rank_time now, uint64_t count)
 {
-	int failure = 0;
+	return rank_earned_part(count, now.earned_ns - stay->start.earned_ns,
+				now.inside_ns - stay->start.inside_ns);
+}
 
+static void read_domain(const struct domain_access *access, const struct shm_domain *domain,
+			struct domain_totals *totals, bool starting)
+{
+	struct shm_stay *stay = occupancy_stay(access->shm, &totals->occupancy);
+	struct rank_time now = { 0 };
+
+	if (stay)
+		now = rank_stay_read(access->ranks, &stay->rank);
 	for (uint32_t i = 0; i < domain->shared_count; i++) {
-		struct shm_shared_counter *shared = shm_shared(shm, group,
-							       domain->first_shared + i);
-		const int fd = load_relaxed(fds[domain->first_shared + i]);
+		const uint32_t index = domain->first_shared + i;
+		struct domain_accum *accum = &totals->accums[i];
+		uint64_t gain;
 		int err;
 
-		if (!shm_read_by_markers(shared))
+		if (!shm_read_by_markers(&access->counters[index]))
 			continue;
-		err = domain_totals->holders ? accum_start(&domain_totals->accums[i], shared, fd) :
-					       accum_stop(&domain_totals->accums[i], shared, fd);
-		if (err)
-			failure = err;
+		if (starting) {
+			err = domain_counter_sample(access, index, &accum->start);
+			accum->started = !err;
+			if (err)
+				accum->error = err;
+			continue;
+		}
+		gain = accum_stop(access, index, accum);
+		if (stay)
+			stay->earned[i] += stay_part(stay, now, gain);
 	}
-	return failure;
+	if (stay)
+		stay->start = now;
 }
 
-static int change_holders(struct marker_shm *shm, const struct thread_totals *totals,
-			  const int *fds, bool hold)
+struct domain_value domain_totals_read(const struct domain_access *access,
+				       const struct shm_domain *domain,
+				       const struct domain_totals *totals, uint32_t position)
 {
-	const struct shm_section *section = shm_at(shm, totals->section);
+	const struct shm_stay *stay = occupancy_stay(access->shm, &totals->occupancy);
+	struct domain_value value = { .accum = totals->accums[position] };
+	const uint64_t gain = accum_stop(access, domain->first_shared + position, &value.accum);
+
+	value.earned = value.accum.total.count.value;
+	if (stay)
+		value.earned = stay->earned[position] +
+			       stay_part(stay, rank_stay_read(access->ranks, &stay->rank), gain);
+	return value;
+}
+
+static void change_holders(const struct domain_access *access, const struct thread_totals *thread,
+			   bool hold)
+{
+	const struct marker_shm *shm = access->shm;
+	const struct shm_section *section = shm_at(shm, thread->section);
 	const struct shm_group *group = shm_group(shm, section->group);
-	const struct cpu_domains *around = shm_at(shm, totals->around);
-	int failure = 0;
+	const struct cpu_domains *around = shm_at(shm, thread->around);
 
 	for (uint32_t i = 0; i < around->count; i++) {
 		const struct shm_domain *domain = shm_domain(shm, group, around->domains[i]);
-		struct domain_totals *domain_totals = shm_domain_totals(shm, section,
-									around->domains[i]);
-		int err = 0;
+		struct domain_totals *totals = shm_domain_totals(shm, section, around->domains[i]);
 
-		if (!domain->sampled)
+		if (!domain->sampled || !lock(access, &totals->lock))
 			continue;
-		shm_mutex_lock(&domain_totals->lock);
-		if (hold ? !domain_totals->holders++ :
-			   domain_totals->holders && !--domain_totals->holders)
-			err = read_domain(shm, group, domain, domain_totals, fds);
-		pthread_mutex_unlock(&domain_totals->lock);
-		if (err)
-			failure = err;
+		if (hold ? !totals->holders++ : totals->holders && !--totals->holders)
+			read_domain(access, domain, totals, hold);
+		pthread_mutex_unlock(&totals->lock);
 	}
-	return failure;
 }
 
-int shm_hold(struct marker_shm *shm, struct thread_totals *totals, const int *fds)
+void domains_hold(const struct domain_access *access, struct thread_totals *totals)
 {
 	totals->holding = true;
-	return change_holders(shm, totals, fds, true);
+	change_holders(access, totals, true);
 }
 
-int shm_release(struct marker_shm *shm, struct thread_totals *totals, const int *fds)
+void domains_release(const struct domain_access *access, struct thread_totals *totals)
 {
-	const int err = change_holders(shm, totals, fds, false);
-
+	change_holders(access, totals, false);
 	totals->holding = false;
-	return err;
 }
 
-void shm_occupy(struct marker_shm *shm, const struct thread_totals *totals, uint64_t now,
-		void (*change)(struct occupancy *occupancy, uint64_t now))
+static __always_inline void occupy(const struct domain_access *access, struct occupancy *occupancy,
+				   uint64_t now, bool enter)
 {
+	struct shm_stay *stay;
+
+	if (enter ? !occupancy_enter(occupancy, now) : !occupancy_leave(occupancy, now))
+		return;
+	stay = occupancy_stay(access->shm, occupancy);
+	if (stay && enter)
+		rank_stay_enter(access->ranks, &stay->rank);
+	else if (stay)
+		rank_stay_leave(access->ranks, &stay->rank);
+}
+
+static __always_inline void occupy_domains(const struct domain_access *access,
+					   const struct thread_totals *totals, uint64_t now,
+					   bool enter)
+{
+	const struct marker_shm *shm = access->shm;
 	const struct shm_section *section = shm_at(shm, totals->section);
 	const struct cpu_domains *around = shm_at(shm, totals->around);
 
 	for (uint32_t i = 0; i < around->count; i++)
-		change(&shm_domain_totals(shm, section, around->domains[i])->occupancy, now);
+		occupy(access, &shm_domain_totals(shm, section, around->domains[i])->occupancy, now,
+		       enter);
 }
 
-void shm_abandon(struct marker_shm *shm, struct thread_totals *totals, const int *fds)
+void domains_enter(const struct domain_access *access, const struct thread_totals *totals,
+		   uint64_t now)
 {
-	struct shm_section *section = shm_at(shm, totals->section);
-	const struct shm_group *group = shm_group(shm, section->group);
+	occupy_domains(access, totals, now, true);
+}
+
+void domains_leave(const struct domain_access *access, const struct thread_totals *totals,
+		   uint64_t now)
+{
+	occupy_domains(access, totals, now, false);
+}
+
+void thread_totals_abandon(const struct domain_access *access, struct thread_totals *totals)
+{
+	struct shm_section *section = shm_at(access->shm, totals->section);
 	const uint64_t now = ticks_now();
 
 	if (!totals->since && !totals->holding)
 		return;
 	store_relaxed(totals->abandoned, true);
 	if (totals->since) {
-		occupancy_leave(&section->occupancy, now);
-		if (group->viewed || group->sampled)
-			shm_occupy(shm, totals, now, occupancy_leave);
+		occupy(access, &section->occupancy, now, false);
+		if (shm_group_keeps_domains(shm_group(access->shm, section->group)))
+			domains_leave(access, totals, now);
 		store_relaxed(totals->abandoned_ticks, now - totals->since);
 		store_relaxed(totals->since, 0);
 	}
 	if (totals->holding)
-		shm_release(shm, totals, fds);
+		domains_release(access, totals);
 }
 
-struct domain_accum domain_totals_read(struct domain_totals *domain_totals, uint32_t index,
-				       struct shm_shared_counter *shared, int fd)
+void occupancy_reset(const struct domain_access *access, struct occupancy *occupancy,
+		     uint32_t counters)
 {
-	struct domain_accum accum;
+	struct shm_stay *stay = occupancy_stay(access->shm, occupancy);
 
-	shm_mutex_lock(&domain_totals->lock);
-	accum = domain_totals->accums[index];
-	if (shm_read_by_markers(shared))
-		accum_stop(&accum, shared, fd);
-	pthread_mutex_unlock(&domain_totals->lock);
-	return accum;
+	store_relaxed(occupancy->ticks, load_relaxed(occupancy->inside) ? -ticks_now() : 0);
+	if (!stay)
+		return;
+	rank_stay_reset(access->ranks, &stay->rank);
+	stay->start = (struct rank_time){ 0 };
+	memset(stay->earned, 0, counters * sizeof(*stay->earned));
 }
 
 /*

@@ -97,10 +97,10 @@ static bool clock_recount(struct rank_clock *clock)
 		count += presence;
 	}
 	ticks = ticks_now();
-	return __atomic_compare_exchange_n(
-		&clock->state, &state,
-		state_with_count(rank_clock_reading(state, ticks), count & RANK_COUNT_MASK, ticks),
-		false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+	return __atomic_compare_exchange_n(&clock->state, &state,
+					   state_with_count(rank_clock_reading(state, ticks),
+							    count & RANK_COUNT_MASK, ticks),
+					   false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
 static uint32_t clock_search(const struct rank_table *table, uint32_t index, const uint32_t key[3])
@@ -178,9 +178,9 @@ void rank_stay_enter(const struct rank_table *table, struct rank_stay *stay)
 
 	if (!clock)
 		return;
-	add_atomic(stay->earned, -clock_change(clock, table->member, 1, &ticks));
-	add_atomic(stay->ticks, -ticks);
-	add_atomic(stay->inside, 1);
+	add_inline(stay->earned, -clock_change(clock, table->member, 1, &ticks), "x");
+	add_inline(stay->ticks, -ticks, "x");
+	add_inline(stay->inside, 1, "w");
 	if (!load_relaxed(stay->first_ticks))
 		store_relaxed(stay->first_ticks, ticks);
 }
@@ -193,9 +193,9 @@ void rank_stay_leave(const struct rank_table *table, struct rank_stay *stay)
 	/* The thread that came first may have had markers of release 1.0.0, which do not enter. */
 	if (!clock || !load_relaxed(stay->inside))
 		return;
-	add_atomic(stay->inside, -1);
-	add_atomic(stay->earned, clock_change(clock, table->member, -1, &ticks));
-	add_atomic(stay->ticks, ticks);
+	add_inline(stay->inside, UINT32_MAX, "w");
+	add_inline(stay->earned, clock_change(clock, table->member, -1, &ticks), "x");
+	add_inline(stay->ticks, ticks, "x");
 	store_relaxed(stay->last_ticks, ticks);
 }
 

@@ -93,6 +93,14 @@ void rank_stay_reset(const struct rank_table *table, struct rank_stay *stay);
 /* The times so far, also while inside. Zeros without a clock. */
 struct rank_time rank_stay_read(const struct rank_table *table, const struct rank_stay *stay);
 
+/* The part of a count that a rank earns for a time, if it earned so much of that time. */
+static inline uint64_t rank_earned_part(uint64_t count, uint64_t earned, uint64_t inside)
+{
+	if (earned >= inside)
+		return count;
+	return (uint64_t)((double)count * (double)earned / (double)inside + 0.5);
+}
+
 /* NULL for index 0, or one that is out of range. */
 static inline struct rank_clock *rank_clock_at(const struct rank_table *table, uint32_t index)
 {

@@ -42,6 +42,29 @@ void shm_mutex_lock(pthread_mutex_t *mutex)
 		pthread_mutex_consistent(mutex);
 }
 
+bool shm_mutex_lock_warily(pthread_mutex_t *mutex, uint64_t timeout_ns)
+{
+	pthread_mutex_t sound;
+	struct timespec end;
+	int err;
+
+	/* glibc aborts on some kinds of mutex if their other bytes do not fit. */
+	shm_mutex_init(&sound);
+	if (load_relaxed(mutex->__data.__kind) != sound.__data.__kind)
+		return false;
+	err = pthread_mutex_trylock(mutex);
+	if (err == EBUSY && timeout_ns) {
+		clock_gettime(CLOCK_REALTIME, &end);
+		timeout_ns += (uint64_t)end.tv_nsec;
+		end.tv_sec += (time_t)(timeout_ns / NSEC_PER_SEC);
+		end.tv_nsec = (long)(timeout_ns % NSEC_PER_SEC);
+		err = pthread_mutex_timedlock(mutex, &end);
+	}
+	if (err == EOWNERDEAD)
+		err = pthread_mutex_consistent(mutex);
+	return !err;
+}
+
 static size_t round_up(size_t size, size_t unit)
 {
 	return (size + unit - 1) / unit * unit;
@@ -69,19 +92,19 @@ void *shm_alloc_lines(struct marker_shm *shm, size_t size)
 	return allocate(shm, size, SHM_LINE);
 }
 
-static uint32_t *bucket_of(struct marker_shm *shm, const char *name, size_t length)
+uint32_t shm_bucket(const char *name, size_t length)
 {
 	uint32_t hash = 2166136261U; /* FNV-1a */
 
 	for (size_t i = 0; i < length; i++)
 		hash = (hash ^ (unsigned char)name[i]) * 16777619U;
-	return &shm->buckets[hash % SHM_BUCKETS];
+	return hash % SHM_BUCKETS;
 }
 
 int shm_add_region(struct marker_shm *shm, const char *name, size_t length,
 		   struct shm_region **region)
 {
-	uint32_t *bucket = bucket_of(shm, name, length);
+	uint32_t *bucket = &shm->buckets[shm_bucket(name, length)];
 	struct shm_region *entry;
 	char *copy;
 

@@ -8,6 +8,8 @@
  *
  * Parts refer to each other by offset, where 0 is none. Nothing is ever freed, and a part is
  * complete before it is linked, so readers take no lock and a writer may die at any moment.
+ *
+ * Members that are marked "since 1.1" lie in what was padding. Older markers leave them zero.
  */
 #ifndef PMCTL_SHM_SHM_H
 #define PMCTL_SHM_SHM_H
@@ -17,7 +19,7 @@
 #include "counter/powercap.h"
 #include "shm/atomic.h"
 #include "shm/counter.h"
-#include "shm/ticks.h"
+#include "shm/ranks.h"
 
 /* Statically linked programs hold a copy of this layout, so a new one must not replace it. */
 #define SHM_FORMAT ((uint32_t)(1 << 16 | sizeof(struct shm_counter)))
@@ -46,6 +48,15 @@ enum shm_refusal {
 struct occupancy {
 	uint64_t ticks; /* the first in subtracts the time, and the last out adds it */
 	uint32_t inside;
+	uint32_t stay; /* since 1.1: a struct shm_stay, or 0 if nobody else needs to know */
+};
+
+/* An occupancy's time in the ranks' table. The first in enters, and the last out leaves. */
+struct shm_stay {
+	struct rank_stay rank;
+	/* The rest is for the counters of a domain that markers read, and under its lock. */
+	struct rank_time start; /* when the first holder came */
+	uint64_t earned[]; /* by counter: the sum over spans of the count times the earned part */
 };
 
 /* A domain counter's state. A gap is a possible wrap, or a loss of the hardware counter. */
@@ -61,10 +72,22 @@ struct shm_shared_counter {
 	uint32_t counter; /* index in the plan */
 	uint32_t earning; /* SHM_BACKEND_MODULE: index in the account */
 	bool rotates;
+	bool rapl; /* since 1.1: perf's PMU "power", whose wraps can be added back */
 	uint64_t range; /* SHM_BACKEND_POWERCAP */
 	pthread_mutex_t lock; /* of state */
-	/* SHM_BACKEND_POWERCAP: all of it. SHM_BACKEND_POLLED: the total. SHM_BACKEND_PERF: the gaps. */
-	struct wrapping_count state;
+	union {
+		/* SHM_BACKEND_POWERCAP. */
+		struct wrapping_count state;
+		struct {
+			/* SHM_BACKEND_POLLED: the count. SHM_BACKEND_PERF: what wraps took. */
+			uint64_t total;
+			/* Since 1.1, for SHM_BACKEND_PERF. */
+			uint64_t highest;
+			uint32_t behind; /* the count is below highest */
+			uint32_t stepped_back; /* it has ever been */
+			uint64_t gaps;
+		};
+	};
 };
 
 struct shm_domain {
@@ -94,6 +117,7 @@ struct shm_group {
 	uint32_t domains; /* struct shm_domain[domain_count] */
 	uint32_t cpu_domains; /* the offset of a struct cpu_domains for each CPU */
 	uint32_t earning_count;
+	uint32_t devices; /* since 1.1: for each domain the offset of its UUID, or 0 */
 	uint64_t account; /* the module's, or 0 */
 	bool viewed; /* some domain is */
 	bool sampled; /* likewise */
@@ -102,7 +126,7 @@ struct shm_group {
 };
 
 struct shm_region {
-	uint32_t next; /* in the shared memory */
+	uint32_t next; /* of all regions */
 	uint32_t next_in_bucket;
 	uint32_t name; /* empty for the region in which markers measure their own cost */
 	uint32_t length;
@@ -159,7 +183,7 @@ enum {
 	CPU_NOT_YET = -2
 };
 
-/* Only its thread writes the totals, until the thread is gone. */
+/* One thread in one section and set of domains. Only that thread writes it, until it is gone. */
 struct thread_totals {
 	uint64_t calls;
 	uint64_t ticks;
@@ -181,6 +205,7 @@ struct thread_totals {
 	bool abandoned; /* the thread ended inside */
 	bool roamed; /* the thread may have run outside those domains while inside */
 	bool was_reset; /* since the section's shared values were last cleared */
+	uint32_t earned; /* since 1.1: uint64_t by task counter, as in shm_stay; or 0 */
 	struct thread_accum accums[]; /* by task counter */
 };
 
@@ -205,6 +230,10 @@ struct marker_shm {
 	uint32_t cpu_limit;
 	uint32_t share_key; /* a string */
 	uint64_t ticks_per_second;
+	/* Since 1.1. */
+	uint32_t among_ranks; /* the collector has joined the ranks' table */
+	uint32_t rank_member; /* its index there */
+	uint32_t whole_process; /* the collector counts, and markers only tell it when */
 
 	/* Held to allocate and to link; never by a marker whose region the thread knows. */
 	pthread_mutex_t lock __attribute__((aligned(SHM_LINE)));
@@ -282,19 +311,44 @@ static inline bool shm_counter_is_view(const struct shm_counter *task)
 	return task->scope != PMCTL_SCOPE_THREAD;
 }
 
-static inline void occupancy_enter(struct occupancy *occupancy, uint64_t now)
+/* These two return whether the thread was the first in, or the last out. */
+static __always_inline bool occupancy_enter(struct occupancy *occupancy, uint64_t now)
 {
-	if (!add_atomic(occupancy->inside, 1))
-		add_atomic(occupancy->ticks, -now);
+	if (add_inline(occupancy->inside, 1, "w"))
+		return false;
+	add_inline(occupancy->ticks, -now, "x");
+	return true;
 }
 
-static inline void occupancy_leave(struct occupancy *occupancy, uint64_t now)
+static __always_inline bool occupancy_leave(struct occupancy *occupancy, uint64_t now)
 {
-	if (add_atomic(occupancy->inside, -1) == 1)
-		add_atomic(occupancy->ticks, now);
+	if (add_inline(occupancy->inside, UINT32_MAX, "w") != 1)
+		return false;
+	add_inline(occupancy->ticks, now, "x");
+	return true;
 }
 
-/* ---- shared memory.c ---- */
+/* Counts a span that is left out. status is the counter's own, if it has failed. */
+static inline void thread_accum_lose(struct thread_accum *accum, enum pmctl_status status,
+				     uint64_t notes)
+{
+	accum->lost++;
+	accum->status = status_worst(PMCTL_STATUS_NOT_COUNTED, status);
+	accum->notes |= notes;
+}
+
+/* NULL if it has none. */
+static inline struct shm_stay *occupancy_stay(const struct marker_shm *shm,
+					      const struct occupancy *occupancy)
+{
+	return shm_follow(shm, load_acquire(occupancy->stay));
+}
+
+/* Whether markers keep the time of the group's domains, which the module otherwise does. */
+static inline bool shm_group_keeps_domains(const struct shm_group *group)
+{
+	return group->viewed || group->sampled;
+}
 
 /* The given size, or less where it would take much of the address space that is allowed. */
 size_t shm_size_within_limits(size_t size);
@@ -306,13 +360,21 @@ void shm_init(struct marker_shm *shm, uint32_t size);
 void shm_mutex_init(pthread_mutex_t *mutex);
 void shm_mutex_lock(pthread_mutex_t *mutex);
 
-/* These want the shared memory's lock. They give zeroed parts, or NULL if the shared memory is full. */
+/*
+ * For the collector, whose program may have overwritten the lock or been stopped with it. Returns
+ * whether it has the lock, and waits for so long at most.
+ */
+bool shm_mutex_lock_warily(pthread_mutex_t *mutex, uint64_t timeout_ns);
+
+/* These want the lock of shm. They give zeroed parts, or NULL if it is full. */
 void *shm_alloc(struct marker_shm *shm, size_t size);
 void *shm_alloc_lines(struct marker_shm *shm, size_t size);
 struct shm_section *shm_add_section(struct marker_shm *shm, struct shm_region *region,
 				    uint32_t group);
 struct domain_totals *shm_add_domain_totals(struct marker_shm *shm, struct shm_section *section,
 					    uint32_t domain);
+
+uint32_t shm_bucket(const char *name, size_t length);
 
 /* Finds or adds a region, under the lock. Fails with -ENOSPC at the limit, or -ENOMEM. */
 int shm_add_region(struct marker_shm *shm, const char *name, size_t length,
@@ -322,35 +384,5 @@ bool cpu_domains_has(const struct cpu_domains *around, uint32_t domain);
 
 /* Whether the thread has entered the region since it was registered or reset. */
 bool thread_totals_used(const struct thread_totals *totals);
-
-/* ---- shm_domains.c. fds has a descriptor for each of the group's shared counters. ---- */
-
-int shm_sample(struct shm_shared_counter *shared, int fd, struct domain_sample *sample);
-
-/* The first holder of each domain of the thread's CPU reads its counters, as does the last. */
-int shm_hold(struct marker_shm *shm, struct thread_totals *totals, const int *fds);
-int shm_release(struct marker_shm *shm, struct thread_totals *totals, const int *fds);
-
-/* Applies occupancy_enter() or occupancy_leave() to those domains. */
-void shm_occupy(struct marker_shm *shm, const struct thread_totals *totals, uint64_t now,
-		void (*change)(struct occupancy *occupancy, uint64_t now));
-
-/* Ends the open span, if any, of the totals whose thread is gone. */
-void shm_abandon(struct marker_shm *shm, struct thread_totals *totals, const int *fds);
-
-/* A copy of a domain's accum, whose total includes the open span so far. */
-struct domain_accum domain_totals_read(struct domain_totals *domain_totals, uint32_t index,
-				       struct shm_shared_counter *shared, int fd);
-
-#define EVERY_DOMAIN UINT32_MAX
-
-/* The time that at least one thread was inside: in one domain, or in EVERY_DOMAIN. */
-uint64_t shm_inside_ns(const struct marker_shm *shm, const struct shm_section *section,
-		       uint32_t domain);
-
-/* The totals whose task counter saw most of a domain, or NULL if none was there. */
-const struct thread_totals *shm_best_view(const struct marker_shm *shm,
-					  const struct shm_section *section, uint32_t domain,
-					  uint32_t task);
 
 #endif

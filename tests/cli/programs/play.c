@@ -19,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -169,6 +170,67 @@ static void close_from(const char *first)
 		close(fd);
 }
 
+/* The descriptors of "reuse" and "replace", whose file must stay unread. */
+static int decoys[4096];
+static int decoy_count;
+
+static int open_decoy(void)
+{
+	const int fd = open("/proc/self/exe", O_RDONLY);
+
+	require(fd >= 0 && decoy_count < 4096, "decoy");
+	return fd;
+}
+
+/* Opens so many files. */
+static void reuse(const char *count)
+{
+	for (long i = number(count); i; i--)
+		decoys[decoy_count++] = open_decoy();
+}
+
+/* Puts a file on that very number. */
+static void replace(const char *target)
+{
+	const int fd = open_decoy();
+
+	decoys[decoy_count++] = dup2(fd, (int)number(target));
+	close(fd);
+}
+
+static void check_decoys(void)
+{
+	for (int i = 0; i < decoy_count; i++)
+		if (lseek(decoys[i], 0, SEEK_CUR))
+			printf("descriptor %d was touched\n", decoys[i]);
+}
+
+/* "on" or "off" */
+static void switch_counters(const char *state)
+{
+	require(!prctl(strcmp(state, "on") ? PR_TASK_PERF_EVENTS_DISABLE :
+					     PR_TASK_PERF_EVENTS_ENABLE),
+		"prctl");
+}
+
+/* "OFFSET COUNT": writes so many doubles into the markers' shared memory. */
+static void scribble(const char *where)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512], *count;
+	const long offset = strtol(where, &count, 0);
+
+	require(maps, "maps");
+	while (fgets(line, sizeof(line), maps)) {
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		double *start = (double *)(strtoul(line, NULL, 16) + offset);
+
+		for (long i = 0; strstr(line, "pmctl-regions") && i < number(count); i++)
+			start[i] = 3.14159;
+	}
+	fclose(maps);
+}
+
 /*
  * "nproc" allows no new process or thread, and "paging" locks all later mappings in memory.
  * "files" prints the limit on descriptors.
@@ -240,6 +302,10 @@ static const struct {
 	{ "count", NULL, count_entries },
 	{ "memory", NULL, print_memory },
 	{ "close-from", NULL, close_from },
+	{ "reuse", NULL, reuse },
+	{ "replace", NULL, replace },
+	{ "counters", NULL, switch_counters },
+	{ "scribble", NULL, scribble },
 	{ "limit", NULL, limit },
 	{ "exit", NULL, quit },
 	{ "_exit", NULL, quit_at_once },
@@ -338,10 +404,13 @@ static void run_team(struct actor actor, long count)
 	pthread_barrier_destroy(&barrier);
 }
 
-static void run_children(struct actor actor, long count)
+/* "clone" forks behind libc's back, and "detach" does not wait. */
+static void run_children(struct actor actor, const char *word, long count)
 {
 	for (actor.thread = 0; actor.thread < count; actor.thread++) {
-		const pid_t child = fork();
+		const pid_t child = strcmp(word, "clone") ?
+					    fork() :
+					    (pid_t)syscall(SYS_clone, SIGCHLD, 0L, 0L, 0L, 0L);
 
 		require(child >= 0, "fork");
 		if (!child) {
@@ -349,7 +418,7 @@ static void run_children(struct actor actor, long count)
 			_exit(0);
 		}
 	}
-	while (wait(NULL) > 0)
+	while (strcmp(word, "detach") && wait(NULL) > 0)
 		;
 }
 
@@ -359,8 +428,8 @@ static void run_block(struct actor actor, const char *word, long count)
 		run_threads(actor, count);
 	} else if (!strcmp(word, "omp")) {
 		run_team(actor, count);
-	} else if (!strcmp(word, "fork")) {
-		run_children(actor, count);
+	} else if (!strcmp(word, "fork") || !strcmp(word, "clone") || !strcmp(word, "detach")) {
+		run_children(actor, word, count);
 	} else if (!strcmp(word, "repeat")) {
 		for (actor.iteration = 0; actor.iteration < count; actor.iteration++)
 			play(actor);
@@ -423,5 +492,6 @@ int main(int argc, char **argv)
 	(void)argc;
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	play((struct actor){ .steps = argv + 1 });
+	check_decoys();
 	return 0;
 }

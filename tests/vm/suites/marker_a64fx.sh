@@ -100,6 +100,25 @@ test_moves_are_seen_without_rseq() {
 	check_moves
 }
 
+visit_flagged() {
+	assert_eq "$(rows near EA_L2 cmg)" 0,32,ok
+	assert_eq "$(rows far EA_L2 cmg id,status)" 0,estimated
+	assert_contains "$(rows far EA_L2 cmg note)" thread-moved
+}
+
+test_a_visit_to_another_cmg_is_seen_after_the_return() {
+	on_both visit_flagged pin 0 begin near pin 1 add "$L2 1 1" pin 0 end near \
+		begin far pin 5 add "$L2 5 1000" pin 0 end far
+}
+
+idle_noted() {
+	assert_contains "$(rows asleep EA_CORE total note)" idle-left-out
+}
+
+test_core_energy_says_when_it_leaves_out_idle_time() {
+	on_both idle_noted pin 0 begin asleep sleep 100 end asleep
+}
+
 descriptors_replaced() {
 	assert_eq "$(rows r EA_CORE total value,status)" 24,ok
 	assert_eq "$(rows later EA_L2 cmg)" 0,32,ok
@@ -108,6 +127,17 @@ descriptors_replaced() {
 test_a_program_may_close_every_descriptor() {
 	on_both descriptors_replaced pin 0 begin r add "$CORE 0 1" end r close-from 3 \
 		begin r add "$CORE 0 2" end r close-from 3 begin later add "$L2 0 1" end later
+}
+
+numbers_reused() {
+	assert_eq "$(cat printed)" ''
+	assert_eq "$(rows later EA_L2 cmg)" 0,32,ok
+	assert_eq "$(rows later EA_CORE total value,status)" 16,ok
+}
+
+test_a_program_may_reuse_the_numbers() {
+	on_both numbers_reused pin 0 begin r end r close-from 3 reuse 600 \
+		begin later add "$L2 0 1" add "$CORE 0 2" end later
 }
 
 test_a_thread_may_leave_the_cpus_that_it_was_started_on() {
@@ -155,6 +185,15 @@ test_strict_refuses_only_what_cannot_be_counted() {
 	assert_contains "$(cat stderr)" '(busy)'
 }
 
+# The module keeps config1 from users, and perf does not.
+test_regions_count_what_strict_has_let_pass() {
+	paranoid 2
+	as_member pmctl stat --strict -m -e "$PMU/config=0x80c7,config1=1/" -o out.csv \
+		play begin r end r
+	assert_eq "$(csv out.csv status kind=event scope=total)" ok
+	assert_eq "$(csv out.csv value name=backend)" perf
+}
+
 test_without_the_module_the_best_view_stands_for_its_cmg() {
 	unprivileged
 	as_outsider pmctl stat -m -g ENERGY -o out.csv play threads 3 [ spread 2 begin r barrier \
@@ -171,9 +210,9 @@ test_without_the_module_the_best_view_stands_for_its_cmg() {
 
 test_without_the_module_a_view_is_honest_about_sleep_and_moves() {
 	unprivileged
-	as_outsider pmctl stat -m -g ENERGY -o out.csv play begin free spin 20 end free \
-		pin 0 begin asleep sleep 200 end asleep begin moved pin 4 end moved
-	assert_eq "$(rows free EA_L2 cmg status)" estimated
+	as_outsider pmctl stat -m -g ENERGY -o out.csv play pin 0 begin asleep sleep 200 end asleep \
+		begin back pin 4 pin 0 end back begin moved pin 4 end moved
+	assert_eq "$(rows back EA_L2 cmg status)" estimated
 	assert_eq "$(rows asleep EA_L2 cmg id,status)" 0,scaled
 	assert_eq "$(rows moved EA_L2 cmg id,status)" 0,estimated
 }

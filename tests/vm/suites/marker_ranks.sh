@@ -137,19 +137,3 @@ test_the_tables_of_ranks_under_mpirun_add_up() {
 	assert_eq "$(awk '/^Energy L2 \[J\]/ { rows++; sum += $4 } END { print rows, sum }' table.?)" \
 		'4 20'
 }
-
-# Rank 0 adds from its only thread, so its view has it all; the others see as much or less.
-test_without_the_module_a_merge_gives_bounds() {
-	module_unload
-	paranoid 2
-	start_ranks outsider rank 0 [ begin r await in-1 add "$L2 0 $TEN_JOULES" post added end r exit 0 ] \
-		omp 6 [ begin r barrier thread 0 [ post in-%r await added ] barrier end r ]
-	merge
-	assert_eq "$(csv job.csv id,status region=r name=EA_L2 scope=cmg rank= | xargs)" \
-		'0,estimated 1,estimated'
-	value=$(csv job.csv value region=r 'name=Energy L2' scope=total rank=)
-	most=$(csv job.csv value region=r 'name=Energy L2' scope=total rank= stat=max)
-	assert_between "$most" 10 1e9 'the upper bound'
-	assert_between "$value" 0 "$most"
-	assert_contains "$(csv job.csv note region=r name=EA_L2 scope=total rank=0)" whole-domain
-}

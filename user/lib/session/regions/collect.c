@@ -4,8 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "shm/channel.h"
+#include "common/heap.h"
+#include "lib/result/reading.h"
 #include "lib/session/regions/collector.h"
+#include "shm/channel.h"
 
 /* A region is short if its mean length is less than this many begin and end pairs. */
 #define SHORT_REGION_PAIRS 10
@@ -14,29 +16,17 @@
 /* The kernel updates a running thread's CPU time only at its timer ticks. */
 #define SEVERAL_TICKS_NS (50 * NSEC_PER_MSEC)
 
-void reap_process(struct regions *regions, const struct shm_process *process)
-{
-	struct marker_shm *shm = regions->shm;
-	struct shm_thread *thread;
-	struct thread_totals *totals;
-
-	pthread_mutex_lock(&regions->reaping);
-	shm_for_each(thread, shm, process->threads, next) {
-		const int state = pthread_mutex_trylock(&thread->alive);
-
-		if (state == EOWNERDEAD) {
-			shm_for_each(totals, shm, thread->totals, next_of_thread) {
-				const struct shm_section *section = shm_at(shm, totals->section);
-
-				shm_abandon(shm, totals, regions->groups[section->group].fds);
-			}
-			pthread_mutex_consistent(&thread->alive);
-		}
-		if (state == EOWNERDEAD || !state)
-			pthread_mutex_unlock(&thread->alive);
-	}
-	pthread_mutex_unlock(&regions->reaping);
-}
+/* One result in the making. */
+struct collection {
+	struct regions *regions;
+	const struct marker_shm *shm; /* a checked copy */
+	struct pmctl_result *result;
+	uint32_t running; /* marked processes */
+	note_set missing; /* why any region may lack some of the work */
+	uint32_t sections;
+	bool too_old; /* some markers cannot tell the collector when to count */
+	bool entered[SESSION_GROUPS_MAX];
+};
 
 static int compare_totals(const void *left, const void *right)
 {
@@ -50,33 +40,22 @@ static int compare_totals(const void *left, const void *right)
 
 static int gather_totals(struct region_reader *reader)
 {
-	const struct marker_shm *shm = reader->regions->shm;
-	/* Totals that are added meanwhile come before this one. */
-	uint32_t first = load_acquire(reader->entry->totals);
-	const struct thread_totals *totals;
-	size_t count = 1;
+	const struct thread_totals *totals, **grown;
 
-	shm_for_each(totals, shm, first, next)
-		count++;
-	reader->totals = calloc(count, sizeof(const struct thread_totals *));
-	if (!reader->totals)
-		return -ENOMEM;
-	shm_for_each(totals, shm, first, next)
-		if (thread_totals_used(totals))
-			reader->totals[reader->totals_count++] = totals;
-	qsort(reader->totals, reader->totals_count, sizeof(const struct thread_totals *),
-	      compare_totals);
+	shm_for_each(totals, reader->shm, reader->entry->totals, next) {
+		if (!thread_totals_used(totals))
+			continue;
+		grown = array_grow(reader->totals, reader->totals_count,
+				   sizeof(const struct thread_totals *));
+		if (!grown)
+			return -ENOMEM;
+		reader->totals = grown;
+		reader->totals[reader->totals_count++] = totals;
+	}
+	if (reader->totals_count)
+		qsort(reader->totals, reader->totals_count, sizeof(const struct thread_totals *),
+		      compare_totals);
 	return 0;
-}
-
-uint32_t region_reader_next_thread(const struct region_reader *reader, uint32_t first)
-{
-	uint32_t next = first + 1;
-
-	while (next < reader->totals_count &&
-	       !compare_totals(&reader->totals[first], &reader->totals[next]))
-		next++;
-	return next;
 }
 
 /* Whether a process used more CPU time than its threads inside the region can account for. */
@@ -87,9 +66,9 @@ static bool others_worked(const struct region_reader *reader, uint32_t first, ui
 	for (uint32_t i = first; i < end; i = region_reader_next_thread(reader, i))
 		threads++;
 	for (uint32_t i = first; i < end; i++) {
-		ticks += load_relaxed(reader->totals[i]->sampled_ticks);
-		own_ns += load_relaxed(reader->totals[i]->sampled_thread_ns);
-		process_ns += load_relaxed(reader->totals[i]->sampled_process_ns);
+		ticks += reader->totals[i]->sampled_ticks;
+		own_ns += reader->totals[i]->sampled_thread_ns;
+		process_ns += reader->totals[i]->sampled_process_ns;
 	}
 	wall_ns = ticks_to_ns(ticks);
 	if (threads > 1)
@@ -110,86 +89,138 @@ static bool some_threads_only(const struct region_reader *reader)
 	return false;
 }
 
+static uint64_t monotonic_ns_at(uint64_t ticks)
+{
+	return monotonic_ns() - ticks_to_ns(ticks_now() - ticks);
+}
+
+/* The rank's part of the host's time, and when that began and ended. */
+static void take_stay(struct region_reader *reader)
+{
+	const struct shm_stay *stay = occupancy_stay(reader->shm, &reader->entry->occupancy);
+	struct section *section = &reader->section;
+	struct rank_time time;
+
+	if (!stay)
+		return;
+	time = rank_stay_read(&reader->regions->ranks, &stay->rank);
+	if (!time.inside_ns)
+		return;
+	section->earned_ns = rank_earned_part(section->time_ns, time.earned_ns, time.inside_ns);
+	section->first_ns = monotonic_ns_at(stay->rank.first_ticks);
+	section->last_ns = monotonic_ns_at(stay->rank.inside ? ticks_now() : stay->rank.last_ticks);
+}
+
 static void summarize(struct region_reader *reader)
 {
-	const struct marker_shm *shm = reader->regions->shm;
-	const uint64_t pair_ns = load_relaxed(reader->group->entry->pair_ns);
 	struct section *section = &reader->section;
+	const uint64_t pair_ns = shm_group(reader->shm, section->group)->pair_ns;
 	uint64_t ticks = 0;
 
 	for (uint32_t i = 0; i < reader->totals_count; i = region_reader_next_thread(reader, i))
 		section->threads++;
 	for (uint32_t i = 0; i < reader->totals_count; i++) {
-		section->calls += load_relaxed(reader->totals[i]->calls);
-		ticks += load_relaxed(reader->totals[i]->ticks);
-		if (thread_totals_unfinished(reader->totals[i])) {
-			section->status = PMCTL_STATUS_PARTIAL;
-			section->notes |= NOTE(OPEN_REGION);
-		}
+		section->calls += reader->totals[i]->calls;
+		ticks += reader->totals[i]->ticks;
+		section_attest(section, EVIDENCE_ALL_WORK,
+			       thread_totals_unfinished(reader->totals[i]) ? NOTE(OPEN_REGION) : 0);
 	}
+	/* The module keeps the domains' times, which then lack that span too. */
+	section_attest(section, EVIDENCE_ALL_WORK, reader->entry->shared_notes & NOTE(MISSED_SPAN));
 	section->notes |= reader->regions->setup->notes;
-	section->time_ns = shm_inside_ns(shm, reader->entry, EVERY_DOMAIN);
-	if (ticks_to_ns(ticks) < section->calls * pair_ns * SHORT_REGION_PAIRS)
+	/* Markers take the time as they read the counters. */
+	section->time_ns = shm_inside_ns(reader->shm, reader->entry, EVERY_DOMAIN);
+	section_attest(section, EVIDENCE_RIGHT_TIME, 0);
+	if (section->calls)
+		reader->mean_span_ns = ticks_to_ns(ticks) / section->calls;
+	if (section->calls && reader->mean_span_ns < pair_ns * SHORT_REGION_PAIRS)
 		section->notes |= NOTE(SHORT_REGION);
 	if (some_threads_only(reader))
 		section->notes |= NOTE(SOME_THREADS);
 }
 
-/* Returns how many sections it added, or a negative errno. */
-static int collect_section(const struct regions *regions, const struct shm_region *region,
-			   uint32_t group, struct pmctl_result *result)
+static int fill_phase(struct collection *collection, struct region_reader *reader)
+{
+	struct regions *regions = collection->regions;
+	struct section *section = &reader->section;
+	int err;
+
+	collection->too_old |= !reader->entry->occupancy.stay;
+	pthread_mutex_lock(&regions->lock);
+	err = phases_fill(regions, shm_offset(reader->shm, reader->entry), section);
+	pthread_mutex_unlock(&regions->lock);
+	section_attest_readings(section, EVIDENCE_ALL_WORK,
+				section->notes & (NOTE(OPEN_REGION) | NOTE(MISSED_SPAN)));
+	return err;
+}
+
+static int collect_section(struct collection *collection, const struct shm_region *region,
+			   uint32_t group)
 {
 	struct region_reader reader = {
-		.regions = regions,
-		.group = &regions->groups[group],
-		.entry = shm_follow(regions->shm, load_acquire(region->sections[group])),
-		.section = { .region = shm_at(regions->shm, region->name), .group = group },
+		.regions = collection->regions,
+		.shm = collection->shm,
+		.group = &collection->regions->groups[group],
+		.entry = shm_follow(collection->shm, region->sections[group]),
+		.section = { .region = shm_at(collection->shm, region->name), .group = group },
 	};
 	int err = reader.entry ? gather_totals(&reader) : 0;
 
-	if (!err && reader.totals_count) {
-		summarize(&reader);
-		err = region_reader_fill(&reader);
-		if (!err)
-			err = result_add_section(result, &reader.section);
-	}
+	if (err || !reader.totals_count)
+		goto out;
+	summarize(&reader);
+	err = collection->regions->phases ? fill_phase(collection, &reader) :
+					    region_reader_fill(&reader);
+	if (err)
+		goto out;
+	take_stay(&reader);
+	section_attest(&reader.section, EVIDENCE_ALL_WORK, collection->missing);
+	section_attest_readings(&reader.section, EVIDENCE_ALL_WORK, collection->missing);
+	err = result_add_section(collection->result, &reader.section);
+	collection->sections++;
+	collection->entered[group] = true;
+out:
 	free(reader.section.readings);
 	free(reader.totals);
-	return err ? err : !!reader.totals_count;
+	return err;
 }
 
-/* A region's order is one of the numbers that have been handed out, though some went unused. */
-static int collect_sections(const struct regions *regions, struct pmctl_result *result)
+static int compare_order(const void *left, const void *right)
 {
-	const struct marker_shm *shm = regions->shm;
-	const uint32_t count = load_relaxed(shm->entered_count);
-	const struct shm_region **sorted = calloc(count + 1, sizeof(struct shm_region *));
-	const struct shm_region *region;
-	int sections = 0;
+	const struct shm_region *a = *(const struct shm_region *const *)left;
+	const struct shm_region *b = *(const struct shm_region *const *)right;
 
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+static int collect_sections(struct collection *collection)
+{
+	const struct marker_shm *shm = collection->shm;
+	const struct shm_region *region, **sorted;
+	size_t count = 0;
+	int err = 0;
+
+	shm_for_each(region, shm, shm->regions, next)
+		count++;
+	sorted = calloc(count + 1, sizeof(const struct shm_region *));
 	if (!sorted)
 		return -ENOMEM;
-	shm_for_each(region, shm, shm->regions, next) {
-		const uint32_t order = load_relaxed(region->order);
-
-		if (order <= count)
-			sorted[order] = region;
-	}
-	for (uint32_t i = 1; sections >= 0 && i <= count; i++) {
-		for (uint32_t j = 0; sections >= 0 && sorted[i] && j < shm->group_count; j++) {
-			const int added = collect_section(regions, sorted[i], j, result);
-
-			sections = added < 0 ? added : sections + added;
-		}
-	}
+	count = 0;
+	shm_for_each(region, shm, shm->regions, next)
+		if (region->order)
+			sorted[count++] = region;
+	qsort(sorted, count, sizeof(const struct shm_region *), compare_order);
+	for (size_t i = 0; !err && i < count; i++)
+		for (uint32_t group = 0; !err && group < shm->group_count; group++)
+			err = collect_section(collection, sorted[i], group);
 	free(sorted);
-	return sections;
+	return err;
 }
 
 static int explain_refusal(const struct marker_shm *shm, enum shm_refusal kind,
 			   struct pmctl_result *result)
 {
-	const uint64_t calls = load_relaxed(shm->refusals[kind]);
+	const uint64_t calls = shm->refusals[kind];
 	char reason[128];
 
 	if (!calls)
@@ -214,67 +245,99 @@ static int explain_refusal(const struct marker_shm *shm, enum shm_refusal kind,
 				  calls, calls == 1 ? "" : "s", reason);
 }
 
-static bool group_entered(const struct marker_shm *shm, uint32_t group)
-{
-	const struct shm_region *region;
-	const struct thread_totals *totals;
-
-	shm_for_each(region, shm, shm->regions, next) {
-		const struct shm_section *section =
-			shm_follow(shm, load_acquire(region->sections[group]));
-
-		if (!section)
-			continue;
-		shm_for_each(totals, shm, section->totals, next)
-			if (thread_totals_used(totals))
-				return true;
-	}
-	return false;
-}
-
 /* Such a group has no section, and would otherwise go unmentioned. */
-static int explain_idle_group(const struct regions *regions, uint32_t group,
-			      struct pmctl_result *result)
+static int explain_idle_group(const struct collection *collection, uint32_t group)
 {
-	if (group_entered(regions->shm, group))
+	if (!collection->sections || collection->entered[group])
 		return 0;
 	return result_add_message(
-		result,
+		collection->result,
 		"Group %s was not counted: no region began in its turn. With markers the program switches groups, by calling pmctl_marker_next_group() or LIKWID_MARKER_SWITCH while no region is open.",
-		regions->groups[group].group->name);
+		collection->regions->groups[group].group->name);
 }
 
-static const char *explain_programs(const struct regions *regions, bool any_section)
+/* NULL if every program that asked has got the shared memory. */
+static const char *explain_left_out(const struct collection *collection, uint32_t callers)
 {
-	const uint32_t callers = load_relaxed(regions->callers);
-
-	if (load_relaxed(regions->version_mismatches))
+	if (load_relaxed(collection->regions->version_mismatches))
 		return "A program's markers were left out: it is linked with another version of libpmctl-marker.";
-	if (callers > load_relaxed(regions->shm->attached))
+	if (callers > collection->shm->attached)
 		return "A program's markers were left out: it had no address space or descriptor to spare ('ulimit -v', 'ulimit -n').";
-	if (any_section)
-		return NULL;
+	return NULL;
+}
+
+static const char *explain_no_region(const struct regions *regions, uint32_t callers)
+{
+	if (regions->setup->marker_mode == PMCTL_MARKER_OPENMP)
+		return "No OpenMP parallel region was seen: the program never used OpenMP, or it holds a static copy of its runtime, or it lost LD_PRELOAD.";
 	if (callers)
 		return "No marker region was entered.";
-	return "No marker was seen. Link the program with -lpmctl-marker, or with pmctl's -llikwid and -DLIKWID_PERFMON. It must run on this host, as this user, and keep the variable " CHANNEL_VARIABLE
+	return "No marker was seen. Link the program with -lpmctl-marker, or with pmctl's -llikwid and -DLIKWID_PERFMON. One that was linked with LIKWID's own library needs LD_PRELOAD=PREFIX/lib/pmctl/likwid/liblikwid.so.5. It must run on this host, as this user, and keep the variable " CHANNEL_VARIABLE
 	       ".";
+}
+
+static int collect_copy(struct collection *collection, uint32_t callers)
+{
+	const struct marker_shm *shm = collection->shm;
+	const char *message = explain_left_out(collection, callers);
+	int err;
+
+	/* Other refusals are of names and ends, which take nothing from any region that is shown. */
+	if (message || shm->refusals[REFUSED_THREADS] || shm->refusals[REFUSED_MEMORY])
+		collection->missing |= NOTE(MARKER_REFUSED);
+	if (collection->running)
+		collection->missing |= NOTE(STILL_RUNNING);
+	err = collect_sections(collection);
+	for (uint32_t kind = 0; !err && kind < REFUSED_KINDS; kind++)
+		err = explain_refusal(shm, kind, collection->result);
+	for (uint32_t i = 0; !err && i < shm->group_count; i++)
+		err = explain_idle_group(collection, i);
+	if (!message && !collection->sections)
+		message = explain_no_region(collection->regions, callers);
+	if (!message && collection->too_old)
+		message =
+			"--marker=process needs libpmctl-marker 1.1 or later, and a program has an earlier one linked in.";
+	if (!err && message)
+		err = result_add_message(collection->result, "%s", message);
+	return err;
+}
+
+static int collect(struct regions *regions, bool for_program, struct pmctl_result *result)
+{
+	struct collection collection = { .regions = regions, .result = result };
+	const uint32_t callers = load_relaxed(regions->callers);
+	struct marker_shm *copy;
+	int err;
+
+	pthread_mutex_lock(&regions->lock);
+	collection.running = processes_reap(regions);
+	if (regions->phases)
+		phases_update(regions);
+	err = check_copy(regions, &copy);
+	if (!err)
+		err = processes_identify(regions, copy);
+	pthread_mutex_unlock(&regions->lock);
+	if (for_program)
+		collection.running = 0;
+	collection.shm = copy;
+	if (!err)
+		err = collect_copy(&collection, callers);
+	free(copy);
+	return err;
+}
+
+int regions_snapshot(struct regions *regions, struct pmctl_result *result)
+{
+	return collect(regions, true, result);
 }
 
 int regions_collect(struct regions *regions, struct pmctl_result *result)
 {
-	const struct shm_process *process;
-	const char *message;
-	int sections, err = 0;
+	const int err = collect(regions, false, result);
 
-	shm_for_each(process, regions->shm, regions->shm->processes, next)
-		reap_process(regions, process);
-	sections = collect_sections(regions, result);
-	if (sections < 0)
-		return sections;
-	for (uint32_t kind = 0; !err && kind < REFUSED_KINDS; kind++)
-		err = explain_refusal(regions->shm, kind, result);
-	for (uint32_t i = 0; !err && sections && i < regions->setup->group_count; i++)
-		err = explain_idle_group(regions, i, result);
-	message = explain_programs(regions, sections);
-	return err || !message ? err : result_add_message(result, "%s", message);
+	if (err != -EUCLEAN)
+		return err;
+	return diag_fail(
+		&regions->host->diag, err,
+		"the program has overwritten the markers' totals (pmctl-regions in its memory map); look for a stray pointer or an index out of range");
 }

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: MIT
 /* The domain counters, which the collector holds so that they outlive any measured process. */
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "counter/perf.h"
 #include "lib/session/regions/collector.h"
 
 /* Markers see a counter that only the collector can read as of its last sample. */
 #define POLLED_PERIOD_NS (10 * NSEC_PER_MSEC)
+
+/* A perf counter that has lost its slot waits this long, at most, to get it back. */
+#define PERF_PERIOD_NS NSEC_PER_SEC
 
 static const struct counter_set_options for_markers = { .for_markers = true };
 
@@ -44,12 +50,26 @@ static void adopt_state(struct collected_group *group, struct shm_shared_counter
 	shared->backend = shm_backend_of(open->backend);
 }
 
+struct domain_access domains_access(const struct regions *regions, const struct marker_shm *shm,
+				    uint32_t group)
+{
+	return (struct domain_access){
+		.shm = shm,
+		.counters = shm_shared(regions->shm, regions->groups[group].entry, 0),
+		.fds = regions->groups[group].fds,
+		.ranks = &regions->ranks,
+		.wary = true,
+	};
+}
+
 /* A counter that markers read through its descriptor has a set of its own. */
 static int open_descriptor(struct regions *regions, struct collected_group *group, uint32_t index)
 {
 	struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, index);
 	struct counter *counter = &group->counters[shared->counter];
 	const struct open_counter *open;
+	const struct domain_access access = domains_access(regions, regions->shm,
+							   (uint32_t)(group - regions->groups));
 	struct domain_sample sample;
 	struct cpumask common;
 	const int err = counter_set_open(regions->host, counter, 1, NULL, &for_markers,
@@ -62,7 +82,8 @@ static int open_descriptor(struct regions *regions, struct collected_group *grou
 	if (!open->backend)
 		return 0;
 	/* A counter that is busy now may find room later. */
-	if (shm_sample(shared, open->fd, &sample) == -EIO) {
+	group->fds[index] = open->fd;
+	if (domain_counter_sample(&access, index, &sample) == -EIO) {
 		counter->status = backend_refusal(open->backend, counter, EIO, &counter->notes);
 		shared->backend = SHM_BACKEND_NONE;
 	}
@@ -75,15 +96,16 @@ static int open_descriptor(struct regions *regions, struct collected_group *grou
 	    !cpumask_and(&common, &counter->cpus, regions->setup->origin.cpus)) {
 		counter_set_close(group->singles[index]);
 		group->singles[index] = NULL;
-		return 0;
+		group->fds[index] = -1;
+		/* The next descriptor starts from 0. */
+		shared->highest = 0;
 	}
-	group->fds[index] = open->fd;
 	return 0;
 }
 
 int domains_descriptor(const struct regions *regions, struct collected_group *group, uint32_t index)
 {
-	const struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, index);
+	const struct shm_shared_counter *shared = shm_shared(regions->plan, group->entry, index);
 	/* This runs on the server's thread, which must leave the session's message alone. */
 	struct host host = { .sysfs = regions->host->sysfs, .backend = regions->host->backend };
 
@@ -145,7 +167,7 @@ int domains_open(struct regions *regions, struct collected_group *group)
 	int err;
 
 	group->device = -1;
-	group->deltas = calloc(group->counter_count, sizeof(*group->deltas));
+	group->deltas = calloc(group->counter_count + 1, sizeof(*group->deltas));
 	group->singles = calloc(count + 1, sizeof(struct counter_set *));
 	group->fds = calloc(count + 1, sizeof(*group->fds));
 	if (!group->deltas || !group->singles || !group->fds)
@@ -196,6 +218,8 @@ uint32_t regions_backends(const struct regions *regions)
 				if (group->counters[j].backend == backend_at(k))
 					backends |= UINT32_C(1) << k;
 		backends |= counter_set_backends(group->account);
+		if (regions->phases)
+			backends |= counter_set_backends(phases_counters(regions->phases, i));
 	}
 	return backends;
 }
@@ -206,18 +230,23 @@ int regions_try(const struct regions *regions, uint32_t index, struct delta *sta
 	struct counter_set *trial;
 	int err;
 
+	if (regions->phases) {
+		counter_set_states(phases_counters(regions->phases, index), states);
+		return 0;
+	}
 	for (uint32_t i = 0; i < group->counter_count; i++)
 		states[i].status = group->counters[i].status;
 	counter_set_states(group->account, states);
 	/* Opened again, a counter that the collector holds would compete with itself. */
 	for (uint32_t i = 0; i < group->entry->shared_count; i++) {
-		struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, i);
+		const struct shm_shared_counter *shared = shm_shared(regions->plan, group->entry,
+								     i);
 		struct delta *state = &states[shared->counter];
 		const int fd = load_acquire(group->fds[i]);
-		struct domain_sample sample;
+		struct count count;
 
 		if (shared->backend == SHM_BACKEND_PERF && fd >= 0 &&
-		    shm_sample(shared, fd, &sample) == -EBUSY)
+		    perf_counter_read(fd, &count) == -EBUSY)
 			state->status = backend_refusal(&perf_backend,
 							&group->counters[shared->counter], EBUSY,
 							&state->notes);
@@ -234,29 +263,56 @@ int regions_try(const struct regions *regions, uint32_t index, struct delta *sta
 	return 0;
 }
 
-uint64_t domains_poll(struct regions *regions, const struct collected_group *group)
+/*
+ * Enabling a pinned counter puts it ahead of all younger ones, other people's too, and evicts
+ * them if there is no room. A new one comes last, so it shows whether there is.
+ */
+static void revive(const struct counter *counter, int fd)
 {
+	note_set notes = 0;
+	const int trial = perf_counter_open(&counter->attr, PERF_ALONE, &notes);
+	struct count count;
+	bool room;
+
+	if (trial < 0)
+		return;
+	room = !perf_counter_read(trial, &count);
+	close(trial);
+	if (room)
+		ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+uint64_t domains_poll(const struct regions *regions, uint32_t index)
+{
+	const struct domain_access access = domains_access(regions, regions->shm, index);
+	const struct collected_group *group = &regions->groups[index];
 	uint64_t due_ns = UINT64_MAX;
 
 	counter_set_read(group->account, group->deltas);
 	counter_set_read(group->polled, group->deltas);
 	for (uint32_t i = 0; i < group->entry->shared_count; i++) {
-		struct shm_shared_counter *shared = shm_shared(regions->shm, group->entry, i);
-		const struct delta *delta = &group->deltas[shared->counter];
+		const struct shm_shared_counter *planned = shm_shared(regions->plan, group->entry,
+								      i);
+		const struct delta *delta = &group->deltas[planned->counter];
 		const int fd = load_acquire(group->fds[i]);
 		uint64_t period_ns = UINT64_MAX;
 		struct domain_sample sample;
 
-		if (shared->backend == SHM_BACKEND_POLLED) {
-			add_atomic(shared->state.total, delta->count.value);
+		if (planned->backend == SHM_BACKEND_POLLED) {
+			add_atomic(access.counters[i].total, delta->count.value);
 			if (!delta_is_whole(delta))
-				add_atomic(shared->state.stalls, 1);
+				add_atomic(access.counters[i].gaps, 1);
+			if (delta->gaps & NOTE(BACKWARDS))
+				store_relaxed(access.counters[i].stepped_back, true);
 			period_ns = POLLED_PERIOD_NS;
-		} else if (shm_read_by_markers(shared) && fd >= 0) {
-			shm_sample(shared, fd, &sample);
+		} else if (planned->backend == SHM_BACKEND_POWERCAP) {
+			domain_counter_sample(&access, i, &sample);
+			period_ns = powercap_period_ns(planned->range) / 2;
+		} else if (planned->backend == SHM_BACKEND_PERF && fd >= 0) {
+			if (domain_counter_sample(&access, i, &sample) == -EBUSY)
+				revive(&group->counters[planned->counter], fd);
+			period_ns = PERF_PERIOD_NS;
 		}
-		if (shared->backend == SHM_BACKEND_POWERCAP)
-			period_ns = powercap_period_ns(shared->range) / 2;
 		if (period_ns < due_ns)
 			due_ns = period_ns;
 	}

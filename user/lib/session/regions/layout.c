@@ -46,6 +46,9 @@ static int copy_plan(const struct session_setup *setup, uint32_t index,
 	group->counters = calloc(plan->count + 1, sizeof(*group->counters));
 	if (!group->counters)
 		return -ENOMEM;
+	/* Markers get none of a whole run's counters. */
+	if (setup->marker_mode == PMCTL_MARKER_PROCESS)
+		return 0;
 	group->counter_count = plan->count;
 	memcpy(group->counters, plan->counters, plan->count * sizeof(*group->counters));
 	return 0;
@@ -111,6 +114,9 @@ static int add_tasks(const struct shm_layout *layout)
 				continue;
 			group->task_counters[entry->task_count] = i;
 			tasks[entry->task_count] = shm_counter_of(counter);
+			/* Only its times tell whether it has missed an idle core's counts. */
+			if (group->group->events[counter->event].event.counts_when_idle)
+				tasks[entry->task_count].flags |= SHM_COUNTER_TIMED;
 			entry->viewed |= shm_counter_is_view(&tasks[entry->task_count++]);
 		}
 	}
@@ -167,9 +173,11 @@ static int add_domains(const struct shm_layout *layout)
 					       sizeof(*domains));
 	struct shm_shared_counter *shared = add_table(layout->shm, &entry->shared,
 						      entry->shared_count, sizeof(*shared));
+	uint32_t *devices = add_table(layout->shm, &entry->devices, layout->domain_count,
+				      sizeof(*devices));
 	uint32_t next = 0;
 
-	if (!domains || !shared)
+	if (!domains || !shared || !devices)
 		return -ENOMEM;
 	entry->domain_count = layout->domain_count;
 	for (uint32_t i = 0; i < layout->domain_count; i++) {
@@ -177,6 +185,7 @@ static int add_domains(const struct shm_layout *layout)
 		domains[i].first_shared = next;
 		for (uint32_t j = 0; j < group->counter_count; j++) {
 			const struct counter *counter = &group->counters[j];
+			const char *uuid;
 
 			if (!counter_is_shared(counter) || counter->scope != domains[i].scope ||
 			    counter->id != domains[i].id)
@@ -185,9 +194,16 @@ static int add_domains(const struct shm_layout *layout)
 				.event = counter->event,
 				.counter = j,
 				.rotates = counter->attr.flags & COUNTER_ROTATE,
+				.rapl = !strcmp(counter->attr.encoding.pmu, "power"),
 				.range = counter->attr.encoding.range,
 			};
 			shm_mutex_init(&shared[next++].lock);
+			if (devices[i] || !*counter->attr.encoding.uuid)
+				continue;
+			uuid = layout_string(layout->shm, counter->attr.encoding.uuid);
+			if (!uuid)
+				return -ENOMEM;
+			devices[i] = shm_offset(layout->shm, uuid);
 		}
 	}
 	return 0;

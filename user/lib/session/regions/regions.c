@@ -66,13 +66,37 @@ static int write_plans(struct regions *regions)
 	return err;
 }
 
+/* From here on programs may write, so the collector goes by a copy of what it wrote. */
+static int copy_plans(struct regions *regions)
+{
+	const uint32_t size = regions->shm->used;
+
+	if (posix_memalign((void **)&regions->plan, SHM_LINE, size))
+		return -ENOMEM;
+	memcpy(regions->plan, regions->shm, size);
+	for (uint32_t i = 0; i < regions->setup->group_count; i++)
+		regions->groups[i].entry = shm_group(regions->plan, i);
+	return 0;
+}
+
 static int start(struct regions *regions)
 {
 	int err = make_shm(regions);
 
 	if (!regions->shm)
 		return err;
+	/* Without the table, shared values stay whole, and say so. */
+	if (regions->setup->request.among_ranks &&
+	    !rank_table_open(&regions->ranks, regions->setup->origin.share_key)) {
+		regions->shm->among_ranks = true;
+		regions->shm->rank_member = regions->ranks.member;
+	}
+	regions->shm->whole_process = regions->setup->marker_mode == PMCTL_MARKER_PROCESS;
 	err = write_plans(regions);
+	if (!err && regions->shm->whole_process)
+		err = phases_open(regions);
+	if (!err)
+		err = copy_plans(regions);
 	if (err)
 		return err;
 	regions_poll(regions);
@@ -92,8 +116,9 @@ int regions_start(const struct session_setup *setup, struct regions **regions)
 		.setup = setup,
 		.topology = setup->request.topology,
 		.shm_fd = -1,
+		.start_ticks = ticks_now(),
 	};
-	pthread_mutex_init(&(*regions)->reaping, NULL);
+	pthread_mutex_init(&(*regions)->lock, NULL);
 	err = start(*regions);
 	if (!err)
 		return 0;
@@ -117,7 +142,11 @@ void regions_free(struct regions *regions)
 		munmap(regions->shm, regions->shm_size);
 	if (regions->shm_fd >= 0)
 		close(regions->shm_fd);
-	pthread_mutex_destroy(&regions->reaping);
+	pthread_mutex_destroy(&regions->lock);
+	phases_close(regions->phases);
+	rank_table_close(&regions->ranks);
+	free(regions->watched);
+	free(regions->plan);
 	free(regions->groups);
 	free(regions);
 }
@@ -129,11 +158,21 @@ const char *regions_variable(const struct regions *regions)
 
 uint64_t regions_poll(struct regions *regions)
 {
-	uint64_t due_ns = POLL_PERIOD_NS / 2;
+	uint64_t due_ns = regions->ranks.base ? RANK_REPAIR_PERIOD_NS : POLL_PERIOD_NS / 2;
 
+	rank_table_repair(&regions->ranks);
 	for (uint32_t i = 0; i < regions->setup->group_count; i++) {
-		const uint64_t period_ns = domains_poll(regions, &regions->groups[i]);
+		const uint64_t period_ns = domains_poll(regions, i);
 
+		if (period_ns < due_ns)
+			due_ns = period_ns;
+	}
+	if (regions->phases) {
+		uint64_t period_ns;
+
+		pthread_mutex_lock(&regions->lock);
+		period_ns = phases_update(regions);
+		pthread_mutex_unlock(&regions->lock);
 		if (period_ns < due_ns)
 			due_ns = period_ns;
 	}

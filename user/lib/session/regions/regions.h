@@ -22,7 +22,10 @@ uint32_t regions_backends(const struct regions *regions);
 /* Reads counters that may wrap. Returns the nanoseconds until it is due again. */
 uint64_t regions_poll(struct regions *regions);
 
-/* Adds a section per region and group, in first-entry order. Fails with -ENOMEM. */
+/*
+ * Adds a section per region and group, in first-entry order. Fails with -ENOMEM, or with -EUCLEAN
+ * and a message if the program has overwritten the shared memory.
+ */
 int regions_collect(struct regions *regions, struct pmctl_result *result);
 
 #endif

@@ -69,6 +69,25 @@ static void accept_connection(struct server *server)
 		close(fd);
 }
 
+static FILE *open_memory_file(void)
+{
+	const int fd = memfd_create("pmctl-answer", MFD_CLOEXEC);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (!stream && fd >= 0)
+		close(fd);
+	return stream;
+}
+
+/* Sends the file unless there is an error, and closes it. */
+static void send_file(int connection, int err, FILE *stream)
+{
+	if (!err && (fflush(stream) || ferror(stream)))
+		err = -EIO;
+	channel_answer(connection, err, err ? -1 : fileno(stream));
+	fclose(stream);
+}
+
 static int save_result(struct regions *regions, struct host *host, FILE *stream)
 {
 	const struct session_setup *setup = regions->setup;
@@ -76,29 +95,52 @@ static int save_result(struct regions *regions, struct host *host, FILE *stream)
 	int err = result_new(host, &setup->origin, setup->groups, setup->group_count, &result);
 
 	if (!err)
-		err = regions_collect(regions, result);
+		err = regions_snapshot(regions, result);
 	if (!err)
 		err = pmctl_result_save(result, stream, 0);
 	pmctl_result_free(result);
-	if (!err && (fflush(stream) || ferror(stream)))
-		err = -EIO;
 	return err;
 }
 
 /* The session's host belongs to another thread, so this takes one of its own. */
 static void send_snapshot(struct regions *regions, int connection)
 {
-	const int fd = memfd_create("pmctl-snapshot", MFD_CLOEXEC);
-	FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
+	FILE *stream = open_memory_file();
 	struct host host = { .sysfs = regions->host->sysfs, .backend = regions->host->backend };
-	const int err = stream ? save_result(regions, &host, stream) : -errno;
 
-	channel_answer(connection, err, err ? -1 : fd);
+	if (!stream) {
+		channel_answer(connection, -errno, -1);
+		return;
+	}
+	send_file(connection, save_result(regions, &host, stream), stream);
 	topology_free(host.topology);
+}
+
+static void answer_for_phase(struct regions *regions, int connection,
+			     const struct channel_request *request)
+{
+	FILE *stream = NULL;
+	int err = 0;
+
+	if (request->kind == REQUEST_VALUES) {
+		stream = open_memory_file();
+		if (!stream) {
+			channel_answer(connection, -errno, -1);
+			return;
+		}
+	}
+	pthread_mutex_lock(&regions->lock);
+	if (request->kind == REQUEST_SYNC)
+		err = phases_sync(regions, request->region, request->section);
+	else if (request->kind == REQUEST_RESET)
+		phases_reset(regions, request->section);
+	else
+		err = phases_values(regions, request->section, stream);
+	pthread_mutex_unlock(&regions->lock);
 	if (stream)
-		fclose(stream);
-	else if (fd >= 0)
-		close(fd);
+		send_file(connection, err, stream);
+	else
+		channel_answer(connection, err, -1);
 }
 
 static void send_counter(struct regions *regions, int connection,
@@ -113,12 +155,17 @@ static void send_counter(struct regions *regions, int connection,
 }
 
 /* Half of the descriptors stay free for requests. An unwatched process is reaped at the end. */
-static bool may_watch(const struct server *server, int connection, uint32_t process)
+static void watch(struct server *server, uint32_t index, uint32_t process)
 {
+	const int connection = server->fds[index].fd;
 	struct rlimit limit;
+	const bool room = !getrlimit(RLIMIT_NOFILE, &limit) &&
+			  (rlim_t)connection < limit.rlim_cur / 2;
 
-	return process < server->regions->shm_size && !getrlimit(RLIMIT_NOFILE, &limit) &&
-	       (rlim_t)connection < limit.rlim_cur / 2;
+	processes_watch(server->regions, process, channel_peer(connection), room);
+	if (room)
+		server->processes[index] = process;
+	channel_answer(connection, room ? 0 : -EMFILE, -1);
 }
 
 static void answer(struct server *server, uint32_t index, const struct channel_request *request)
@@ -132,14 +179,17 @@ static void answer(struct server *server, uint32_t index, const struct channel_r
 	} else if (request->kind == REQUEST_SHM) {
 		add_atomic(regions->callers, 1);
 		channel_answer(connection, 0, regions->shm_fd);
-	} else if (request->kind == REQUEST_WATCH &&
-		   may_watch(server, connection, request->process)) {
-		server->processes[index] = request->process;
-		channel_answer(connection, 0, -1);
+	} else if (request->kind == REQUEST_RANKS && regions->ranks.base) {
+		channel_answer(connection, 0, regions->ranks.fd);
+	} else if (request->kind == REQUEST_WATCH) {
+		watch(server, index, request->process);
 	} else if (request->kind == REQUEST_COUNTER) {
 		send_counter(regions, connection, request);
 	} else if (request->kind == REQUEST_SNAPSHOT) {
 		send_snapshot(regions, connection);
+	} else if (request->kind >= REQUEST_SYNC && request->kind <= REQUEST_VALUES &&
+		   regions->phases) {
+		answer_for_phase(regions, connection, request);
 	} else {
 		channel_answer(connection, -EINVAL, -1);
 	}
@@ -155,8 +205,7 @@ static void attend(struct server *server, uint32_t index)
 	if (length > 0 || (length < 0 && errno == EAGAIN))
 		return;
 	if (server->processes[index])
-		reap_process(server->regions,
-			     shm_at(server->regions->shm, server->processes[index]));
+		processes_disconnect(server->regions, server->processes[index]);
 	close(server->fds[index].fd);
 	server->count--;
 	server->fds[index] = server->fds[server->count];

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One section's readings, each with the status that it deserves. */
+/* One section's readings, each with the evidence for and against it. */
 #include <stdlib.h>
 
 #include "common/heap.h"
@@ -8,12 +8,15 @@
 #include "lib/result/reading.h"
 #include "lib/session/regions/collector.h"
 
+/* The bits that markers can have meant. */
+#define MARKER_NOTES ((UINT64_C(1) << MARKER_NOTE_COUNT) - 1)
+
 /* A domain that a section's threads have entered. */
 struct domain_state {
 	uint32_t index;
 	const struct shm_domain *domain;
-	struct domain_totals *domain_totals; /* NULL if only the module saw a thread there */
-	bool used; /* by the totals */
+	const struct domain_totals *domain_totals; /* NULL if only the module saw a thread there */
+	bool used; /* by some thread */
 	bool unfinished;
 	bool part_reset; /* some of its threads have reset the region, and others have not */
 	uint64_t inside_ns;
@@ -34,19 +37,12 @@ static int append(struct region_reader *reader, const struct reading *reading)
 
 static const struct shm_counter *task_counters(const struct region_reader *reader)
 {
-	return shm_at(reader->regions->shm, reader->group->entry->tasks);
+	return shm_at(reader->shm, reader->group->entry->tasks);
 }
 
 static struct reading reading_for_task(const struct region_reader *reader, uint32_t task)
 {
 	return reading_for(&reader->group->counters[reader->group->task_counters[task]]);
-}
-
-/* A value that is incomplete is still a value; one that is absent stays so. */
-static void mark(struct reading *reading, enum pmctl_status status, note_set notes)
-{
-	if (status_has_value(reading->status))
-		reading_degrade(reading, status, notes);
 }
 
 /* The sum of some totals of one thread, not yet judged by its times. */
@@ -57,21 +53,22 @@ static struct reading task_reading(const struct region_reader *reader, uint32_t 
 	enum pmctl_status loss = PMCTL_STATUS_NOT_COUNTED;
 	uint64_t calls = 0, lost = 0, ticks = 0, abandoned = 0;
 	bool unfinished = false;
+	note_set causes = 0;
 
 	reading.id = totals[0]->tid;
-	reading.cpu = load_relaxed(totals[0]->cpu);
+	reading.cpu = totals[0]->cpu;
 	for (uint32_t i = 0; i < count; i++) {
 		const struct thread_accum *accum = &totals[i]->accums[task];
 
 		count_add(&reading.count, &accum->count);
-		reading.notes |= accum->notes;
+		causes |= accum->notes & MARKER_NOTES;
 		loss = status_worst(loss, accum->status);
 		lost += accum->lost;
-		calls += load_relaxed(totals[i]->calls);
-		ticks += load_relaxed(totals[i]->ticks);
-		abandoned += load_relaxed(totals[i]->abandoned_ticks);
+		calls += totals[i]->calls;
+		ticks += totals[i]->ticks;
+		abandoned += totals[i]->abandoned_ticks;
 		unfinished |= thread_totals_unfinished(totals[i]);
-		if (reading.cpu < 0 || reading.cpu != load_relaxed(totals[i]->cpu))
+		if (reading.cpu < 0 || reading.cpu != totals[i]->cpu)
 			reading.cpu = -1;
 	}
 	/* With no finished span the open one gives the time, and 0 stands for the section's. */
@@ -79,17 +76,26 @@ static struct reading task_reading(const struct region_reader *reader, uint32_t 
 		reading.time_ns = ticks ? ticks_to_ns(ticks) : 1;
 	else
 		reading.time_ns = ticks_to_ns(abandoned);
-	if (lost)
-		reading_degrade(&reading, lost < calls ? PMCTL_STATUS_PARTIAL : loss, 0);
-	if (unfinished)
-		mark(&reading, PMCTL_STATUS_PARTIAL, NOTE(OPEN_REGION));
+
+	reading.notes |= causes & NOTE(USER_ONLY);
+	causes &= ~NOTE(USER_ONLY);
+	if (lost && !causes)
+		causes = NOTE(MISSED_SPAN);
+	if (lost && lost >= calls)
+		reading_degrade(&reading, loss, causes);
+	/* A marker adds a span only if it has read the same counter, its own, at both ends. */
+	reading_attest(&reading, EVIDENCE_OURS, causes & NOTE(MISSED_SPAN));
+	reading_attest(&reading, EVIDENCE_THROUGHOUT, causes & ~NOTE(MISSED_SPAN));
+	reading_attest(&reading, EVIDENCE_ALL_WORK, unfinished ? NOTE(OPEN_REGION) : 0);
+	reading_attest(&reading, EVIDENCE_EXACT, 0);
 	return reading;
 }
 
 static int add_thread(struct region_reader *reader, uint32_t event, uint32_t first, uint32_t end)
 {
 	const struct shm_counter *tasks = task_counters(reader);
-	const bool hybrid = reader->group->group->events[event].event.instance_count > 1;
+	const struct event *definition = &reader->group->group->events[event].event;
+	const bool hybrid = definition->instance_count > 1;
 	struct section *section = &reader->section;
 	const uint32_t start = section->reading_count;
 	struct count whole = { 0 };
@@ -110,18 +116,55 @@ static int add_thread(struct region_reader *reader, uint32_t event, uint32_t fir
 	if (hybrid && count_parts_complete(&whole))
 		whole.enabled = whole.running;
 	for (uint32_t i = start; i < section->reading_count; i++) {
+		struct reading *reading = &section->readings[i];
+
 		if (hybrid)
-			count_cover_like(&section->readings[i].count, &whole);
-		reading_judge(&section->readings[i], rotates);
+			count_cover_like(&reading->count, &whole);
+		reading_judge(reading, rotates);
+		/* A counter is enabled only while its thread is on a CPU. */
+		if (definition->counts_when_idle && status_has_value(reading->status) &&
+		    (double)whole.enabled < FULL_VIEW * (double)reading->time_ns)
+			reading->notes |= NOTE(IDLE_LEFT_OUT);
 	}
 	return 0;
+}
+
+/*
+ * Among ranks, turns a judged reading of a whole domain into this rank's share. earned is the part
+ * of its count that the rank has earned, span by span.
+ */
+static void take_share(const struct region_reader *reader, const struct domain_state *state,
+		       uint64_t earned, struct reading *reading)
+{
+	const struct shm_stay *stay = NULL;
+	struct rank_time time = { 0 };
+	struct count *count = &reading->count;
+
+	if (state->domain_totals)
+		stay = occupancy_stay(reader->shm, &state->domain_totals->occupancy);
+	if (stay)
+		time = rank_stay_read(&reader->regions->ranks, &stay->rank);
+	if (!time.inside_ns || !status_has_value(reading->status))
+		return;
+	/* A file or a sensor has no times of its own, and a share is known by its times. */
+	if (!count->enabled)
+		count->enabled = count->running = state->inside_ns;
+	reading->share = true;
+	reading->view = *count;
+	reading->notes &= ~NOTE(WHOLE_DOMAIN);
+	if (time.earned_ns == time.inside_ns)
+		return;
+	count->value = earned < count->value ? earned : count->value;
+	count->enabled = rank_earned_part(count->enabled, time.earned_ns, time.inside_ns);
+	count->running = rank_earned_part(count->running, time.earned_ns, time.inside_ns);
+	reading_attest(reading, EVIDENCE_EXACT, NOTE(SPLIT_BY_TIME));
 }
 
 static struct reading view_reading(const struct region_reader *reader,
 				   const struct domain_state *state, uint32_t task)
 {
 	const struct regions *regions = reader->regions;
-	const struct thread_totals *best = shm_best_view(regions->shm, reader->entry, state->index,
+	const struct thread_totals *best = shm_best_view(reader->shm, reader->entry, state->index,
 							 task);
 	struct reading reading = reading_for_task(reader, task);
 	struct cpumask cpus;
@@ -133,8 +176,10 @@ static struct reading view_reading(const struct region_reader *reader,
 	reading.cpu = cpumask_first(&cpus);
 	reading.time_ns = state->inside_ns;
 	reading_judge_view(&reading, state->inside_ns);
-	if (best && load_relaxed(best->roamed))
-		mark(&reading, PMCTL_STATUS_ESTIMATED, NOTE(MOVED));
+	reading_attest(&reading, EVIDENCE_EXACT, best && best->roamed ? NOTE(MOVED) : 0);
+	if (best && best->earned)
+		take_share(reader, state,
+			   ((const uint64_t *)shm_at(reader->shm, best->earned))[task], &reading);
 	cpumask_and_not(&cpus, &cpus, &regions->topology->assistant);
 	if (cpumask_and_not(&cpus, &cpus, regions->setup->origin.cpus))
 		reading.notes |= NOTE(NEIGHBOURS);
@@ -146,47 +191,65 @@ static void take_earning(struct reading *reading, const struct pmctl_ioc_earning
 {
 	const struct count share = count_from_tally(&earning->share);
 	const struct count view = count_from_tally(&earning->view);
+	const bool offline = (earning->status & PMCTL_IOC_STATUS_ERRNO) == ENODEV;
+	note_set gaps = 0;
 
 	reading->share = true;
 	reading->count = count_since(&share, &base->share_base);
 	reading->view = count_since(&view, &base->view_base);
 	reading->time_ns = reading->view.enabled;
-	if (earning->status == ENODEV && reading->view.running < reading->view.enabled)
-		reading->notes |= NOTE(OFFLINE);
-	if (earning->status == ENODEV && !reading->view.running)
-		reading_degrade(reading, PMCTL_STATUS_NOT_COUNTED, 0);
+	/* The module shows every gap in the times. Its status only tells the cause. */
+	if (reading->view.running < reading->view.enabled) {
+		gaps |= offline ? NOTE(OFFLINE) : 0;
+		gaps |= earning->status & PMCTL_IOC_STATUS_STEPPED_BACK ? NOTE(BACKWARDS) : 0;
+	}
+	if (gaps && !reading->view.running)
+		reading_degrade(reading, PMCTL_STATUS_NOT_COUNTED, gaps);
 	if (!(earning->flags & PMCTL_IOC_EARNING_ENTERED))
 		reading_degrade(reading, PMCTL_STATUS_NOT_COUNTED, NOTE(MISSED_SPAN));
-	if (earning->flags & PMCTL_IOC_EARNING_MOVED)
-		mark(reading, PMCTL_STATUS_ESTIMATED, NOTE(MOVED));
+	reading_attest(reading, EVIDENCE_THROUGHOUT, gaps);
+	reading_attest(reading, EVIDENCE_EXACT,
+		       earning->flags & PMCTL_IOC_EARNING_MOVED ? NOTE(MOVED) : 0);
+}
+
+/* A counter that the collector reads for the markers. */
+static void judge_polled(const struct region_reader *reader, const struct open_counter *open,
+			 struct reading *reading)
+{
+	note_set objections = NOTE(SAMPLED) | open->estimated;
+
+	if (reader->mean_span_ns < SENSOR_PERIODS * open->update_ns)
+		objections |= NOTE(SHORT_SPAN);
+	reading_attest(reading, EVIDENCE_EXACT, objections);
 }
 
 static void take_samples(struct reading *reading, const struct counter *counter,
-			 enum shm_backend backend, const struct domain_accum *accum,
+			 const struct shm_shared_counter *shared, const struct domain_accum *accum,
 			 uint64_t inside_ns)
 {
-	const note_set gap_cause = backend == SHM_BACKEND_POWERCAP ? NOTE(WRAP) : NOTE(GAP);
-	note_set notes = NOTE(READ_FAILED);
 	enum pmctl_status loss = PMCTL_STATUS_NOT_COUNTED;
+	note_set failure = 0, gaps = 0;
 
 	reading->count = accum->total.count;
-	if (accum->error == -EBUSY) {
-		notes = 0;
-		loss = backend_refusal(&perf_backend, counter, accum->error, &notes);
-	} else if (accum->error == -ERANGE) {
-		notes = NOTE(BACKWARDS);
-	}
-	if (accum->error || !accum->counted)
-		reading_degrade(reading, accum->counted ? PMCTL_STATUS_PARTIAL : loss, notes);
-	if (accum->total.gaps)
-		mark(reading, PMCTL_STATUS_PARTIAL, gap_cause);
-	if (backend == SHM_BACKEND_POLLED)
-		mark(reading, PMCTL_STATUS_ESTIMATED, NOTE(SAMPLED));
-	if (backend == SHM_BACKEND_PERF && !accum->error &&
+	if (accum->error == -EBUSY)
+		loss = backend_refusal(&perf_backend, counter, accum->error, &failure);
+	else if (accum->error == -ERANGE)
+		failure = NOTE(BACKWARDS);
+	else if (accum->error || !accum->counted)
+		failure = NOTE(READ_FAILED);
+	if (!accum->counted)
+		reading_degrade(reading, loss, failure);
+
+	if (accum->total.gaps && shared->backend == SHM_BACKEND_POWERCAP)
+		gaps = NOTE(WRAP);
+	else if (accum->total.gaps)
+		gaps = shared->stepped_back ? NOTE(BACKWARDS) : NOTE(GAP);
+	if (shared->backend == SHM_BACKEND_PERF && !failure &&
 	    perf_clock_stopped(reading->count.enabled, inside_ns)) {
 		reading->count.enabled = inside_ns;
-		reading->notes |= NOTE(OFFLINE);
+		gaps |= NOTE(OFFLINE);
 	}
+	reading_attest(reading, EVIDENCE_THROUGHOUT, failure | gaps);
 }
 
 static struct reading shared_reading(const struct region_reader *reader,
@@ -194,33 +257,42 @@ static struct reading shared_reading(const struct region_reader *reader,
 				     const struct pmctl_ioc_earning *earnings)
 {
 	const struct collected_group *group = reader->group;
-	const uint32_t index = state->domain->first_shared + position;
-	struct shm_shared_counter *shared = shm_shared(reader->regions->shm, group->entry, index);
+	const struct domain_access access = domains_access(reader->regions, reader->shm,
+							   reader->section.group);
+	const struct shm_shared_counter *shared =
+		shm_shared(reader->shm, group->entry, state->domain->first_shared + position);
 	const struct counter *counter = &group->counters[shared->counter];
-	const uint64_t missed = load_relaxed(reader->entry->shared_notes);
+	const bool in_module = shared->backend == SHM_BACKEND_MODULE;
+	const note_set missed = in_module ? reader->entry->shared_notes & MARKER_NOTES : 0;
 	struct reading reading = reading_for(counter);
-	struct domain_accum accum = { 0 };
+	struct domain_value value = { 0 };
+	note_set doubts = 0;
 
 	reading.time_ns = state->inside_ns;
 	if (shared->backend == SHM_BACKEND_NONE)
 		return reading;
 	if (state->domain_totals)
-		accum = domain_totals_read(state->domain_totals, position, shared,
-					   load_acquire(group->fds[index]));
-	if (shared->backend != SHM_BACKEND_MODULE)
-		take_samples(&reading, counter, shared->backend, &accum, state->inside_ns);
+		value = domain_totals_read(&access, state->domain, state->domain_totals, position);
+	if (!in_module)
+		take_samples(&reading, counter, shared, &value.accum, state->inside_ns);
 	else if (earnings)
-		take_earning(&reading, &earnings[shared->earning], &accum);
+		take_earning(&reading, &earnings[shared->earning], &value.accum);
 	else
 		reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED,
 				missed ? missed : NOTE(READ_FAILED));
 	reading_judge(&reading, shared->rotates);
-	if (shared->backend == SHM_BACKEND_MODULE && missed)
-		mark(&reading, PMCTL_STATUS_PARTIAL, missed);
-	if (state->domain_totals && load_relaxed(state->domain_totals->moved))
-		mark(&reading, PMCTL_STATUS_ESTIMATED, NOTE(MOVED));
-	if (state->part_reset || load_relaxed(reader->entry->reset_out_of_step))
-		mark(&reading, PMCTL_STATUS_ESTIMATED, NOTE(PART_RESET));
+	/* Markers check the descriptors that they read, and say when the module did not let them in. */
+	reading_attest(&reading, EVIDENCE_OURS, missed);
+
+	if (state->domain_totals && state->domain_totals->moved)
+		doubts |= NOTE(MOVED);
+	if (state->part_reset || reader->entry->reset_out_of_step)
+		doubts |= NOTE(PART_RESET);
+	reading_attest(&reading, EVIDENCE_EXACT, doubts);
+	if (shared->backend == SHM_BACKEND_POLLED)
+		judge_polled(reader, counter_set_at(group->polled, shared->counter), &reading);
+	if (!in_module)
+		take_share(reader, state, value.earned, &reading);
 	return reading;
 }
 
@@ -235,8 +307,7 @@ static int add_domain(struct region_reader *reader, uint32_t event,
 	bool found = false;
 
 	for (uint32_t i = 0; i < domain->shared_count; i++) {
-		if (shm_shared(reader->regions->shm, group, domain->first_shared + i)->event !=
-		    event)
+		if (shm_shared(reader->shm, group, domain->first_shared + i)->event != event)
 			continue;
 		box = shared_reading(reader, state, i, earnings);
 		if (found)
@@ -255,8 +326,7 @@ static int add_domain(struct region_reader *reader, uint32_t event,
 	/* The module keeps a domain's time by its own clock. */
 	if (sum.time_ns > reader->section.time_ns)
 		sum.time_ns = reader->section.time_ns;
-	if (state->unfinished)
-		mark(&sum, PMCTL_STATUS_PARTIAL, NOTE(OPEN_REGION));
+	reading_attest(&sum, EVIDENCE_ALL_WORK, state->unfinished ? NOTE(OPEN_REGION) : 0);
 	return append(reader, &sum);
 }
 
@@ -265,9 +335,8 @@ static bool earned_in(const struct region_reader *reader, const struct shm_domai
 		      const struct pmctl_ioc_earning *earnings)
 {
 	for (uint32_t i = 0; earnings && i < domain->shared_count; i++) {
-		const struct shm_shared_counter *shared = shm_shared(reader->regions->shm,
-								     reader->group->entry,
-								     domain->first_shared + i);
+		const struct shm_shared_counter *shared =
+			shm_shared(reader->shm, reader->group->entry, domain->first_shared + i);
 
 		if (shared->backend == SHM_BACKEND_MODULE &&
 		    (earnings[shared->earning].flags & PMCTL_IOC_EARNING_ENTERED))
@@ -279,7 +348,7 @@ static bool earned_in(const struct region_reader *reader, const struct shm_domai
 static void survey_domains(const struct region_reader *reader, struct domain_state *domains,
 			   const struct pmctl_ioc_earning *earnings)
 {
-	const struct marker_shm *shm = reader->regions->shm;
+	const struct marker_shm *shm = reader->shm;
 	const struct thread_totals *totals;
 
 	shm_for_each(totals, shm, reader->entry->totals, next) {
@@ -290,7 +359,7 @@ static void survey_domains(const struct region_reader *reader, struct domain_sta
 
 			state->used |= thread_totals_used(totals);
 			state->unfinished |= thread_totals_unfinished(totals);
-			state->part_reset |= load_relaxed(totals->was_reset);
+			state->part_reset |= totals->was_reset;
 		}
 	}
 	for (uint32_t i = 0; i < reader->group->entry->domain_count; i++) {
@@ -317,7 +386,8 @@ static int add_absent(struct region_reader *reader, uint32_t event)
 	reading = reading_for(counter);
 	reading.id = -1;
 	reading.cpu = -1;
-	mark(&reading, PMCTL_STATUS_NOT_COUNTED, NOTE(OUTSIDE_CPUSET));
+	if (status_has_value(reading.status))
+		reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED, NOTE(OUTSIDE_CPUSET));
 	return append(reader, &reading);
 }
 
@@ -340,7 +410,7 @@ static int add_event(struct region_reader *reader, uint32_t event,
 int region_reader_fill(struct region_reader *reader)
 {
 	const struct shm_group *group = reader->group->entry;
-	const uint32_t handle = load_relaxed(reader->entry->handle);
+	const uint32_t handle = reader->entry->handle;
 	struct domain_state *domains = calloc(group->domain_count + 1, sizeof(*domains));
 	struct pmctl_ioc_earning *room = calloc(group->earning_count + 1, sizeof(*room));
 	const struct pmctl_ioc_earning *earnings = NULL;
