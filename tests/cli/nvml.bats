@@ -8,13 +8,20 @@ setup_file() {
 	"${CC:-cc}" -shared -fPIC -o "$BATS_FILE_TMPDIR/libnvidia-ml.so.1" \
 		"$ROOT/tests/cli/programs/nvml.c"
 	export LD_LIBRARY_PATH=$BATS_FILE_TMPDIR
+	unset CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER
 }
 
-# measure BEFORE AFTER: the GPUs' millijoules change while the program runs.
+# measure BEFORE AFTER [FILE]: the GPUs' millijoules change while the program runs.
 measure() {
 	echo "$1" >gpus
 	echo "$2" >after
-	pmctl stat -g ENERGY_GPU -o out.csv mv after gpus
+	pmctl stat -g ENERGY_GPU -o "${3:-out.csv}" sh -c 'mv after gpus; sleep 0.35'
+}
+
+# charged: the ids and joules of the GPUs that a job is charged for, out of 1, 2 and 4 J.
+charged() {
+	measure '0 0 0' '1000 2000 4000'
+	csv out.csv id,value name=GPU_ENERGY scope=device | xargs
 }
 
 @test "each GPU is a domain, and the total adds them" {
@@ -29,6 +36,44 @@ measure() {
 	measure '1000 -3' '4000 -3'
 	[ "$(csv out.csv value,status name=GPU_ENERGY scope=total)" = 3,partial ]
 	[ "$(csv out.csv value,status name=GPU_ENERGY id=1)" = ,unsupported ]
+}
+
+@test "CUDA_VISIBLE_DEVICES chooses by number, UUID or MIG slice, up to its first bad entry" {
+	[ "$(CUDA_VISIBLE_DEVICES=2,0,2 charged)" = '0,1 2,4' ]
+	[ "$(CUDA_VISIBLE_DEVICES=GPU-b0 charged)" = 1,2 ]
+	[ "$(CUDA_VISIBLE_DEVICES=MIG-2 charged)" = 2,4 ]
+	[ "$(CUDA_VISIBLE_DEVICES=MIG-GPU-a0000000-0000-0000-0000-000000000000/1/0 charged)" = 0,1 ]
+	[ "$(CUDA_VISIBLE_DEVICES=1,-1,2 charged)" = 1,2 ]
+	for none in '' 3 GPU- NoDevFiles; do
+		[ -z "$(CUDA_VISIBLE_DEVICES=$none charged)" ]
+		[ "$(csv out.csv status,note name=GPU_ENERGY)" = unsupported,no-gpu ]
+	done
+	CUDA_VISIBLE_DEVICES=3 pmctl list -O components nvml | grep "CUDA_VISIBLE_DEVICES='3'"
+}
+
+@test "a GPU outside the device cgroup is left out, and has no number in CUDA" {
+	echo a withheld b H100 c H100 >models
+	[ "$(charged)" = '1,2 2,4' ]
+	[ "$(csv out.csv value,status name=GPU_ENERGY scope=total)" = 6,ok ]
+	[ "$(CUDA_VISIBLE_DEVICES=0 charged)" = 1,2 ]
+}
+
+@test "among unlike GPUs, a number is certain only in PCI order" {
+	echo a T4 b H100 c H100 >models
+	CUDA_VISIBLE_DEVICES=0 charged
+	[[ $(csv out.csv status,note name=GPU_ENERGY scope=total) == estimated,*gpu-order* ]]
+	CUDA_VISIBLE_DEVICES=0 CUDA_DEVICE_ORDER=PCI_BUS_ID charged
+	[ "$(csv out.csv status name=GPU_ENERGY scope=total)" = ok ]
+}
+
+@test "a span shorter than the sensor's period says so" {
+	echo 1000 >gpus
+	# The machine may be too busy to keep any one run that short.
+	for _ in {1..20}; do
+		pmctl stat -g ENERGY_GPU -o out.csv true
+		[[ $(csv out.csv value name=time scope=total) != 0.0* ]] || break
+	done
+	[[ $(csv out.csv status,note name=GPU_ENERGY scope=total) == estimated,*sensor-period* ]]
 }
 
 @test "a driver that is not loaded gives no value, and the reason" {

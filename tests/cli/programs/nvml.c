@@ -2,12 +2,19 @@
 /*
  * Stands in for libnvidia-ml.so.1. Each line of the file "gpus" is a GPU: its millijoules,
  * or minus the error that reading it gives. Without the file the driver does not start.
+ *
+ * The same line of the file "models", if there is one, is a letter for the GPU's UUID and a word for
+ * its model; the model "withheld" is outside the device cgroup. MIG-N is a slice of GPU N.
+ *
  * Calls that start and stop the library are noted in the file "calls".
  */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define GPUS_MAX 8
+#define NO_PERMISSION 4
 #define DRIVER_NOT_LOADED 9
 
 int nvmlInit_v2(void);
@@ -15,8 +22,13 @@ int nvmlShutdown(void);
 int nvmlDeviceGetCount_v2(unsigned int *count);
 int nvmlDeviceGetHandleByIndex_v2(unsigned int index, void **device);
 int nvmlDeviceGetTotalEnergyConsumption(void *device, unsigned long long *millijoules);
+int nvmlDeviceGetUUID(void *device, char *uuid, unsigned int size);
+int nvmlDeviceGetName(void *device, char *name, unsigned int size);
+int nvmlDeviceGetHandleByUUID(const char *uuid, void **device);
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(void *slice, void **device);
 
 static long long gpus[GPUS_MAX];
+static char letters[GPUS_MAX + 1] = "abcdefgh", models[GPUS_MAX][16];
 static unsigned int gpu_count;
 
 static int read_gpus(void)
@@ -43,6 +55,13 @@ static void note(const char *call)
 
 int nvmlInit_v2(void)
 {
+	FILE *file = fopen("models", "r");
+
+	for (int i = 0; file && i < GPUS_MAX; i++)
+		if (fscanf(file, " %c %15s", &letters[i], models[i]) != 2)
+			break;
+	if (file)
+		fclose(file);
 	note("init");
 	return read_gpus();
 }
@@ -62,6 +81,31 @@ int nvmlDeviceGetCount_v2(unsigned int *count)
 int nvmlDeviceGetHandleByIndex_v2(unsigned int index, void **device)
 {
 	*device = &gpus[index];
+	return strcmp(models[index], "withheld") ? 0 : NO_PERMISSION;
+}
+
+int nvmlDeviceGetUUID(void *device, char *uuid, unsigned int size)
+{
+	snprintf(uuid, size, "GPU-%c0000000-0000-0000-0000-000000000000",
+		 letters[(long long *)device - gpus]);
+	return 0;
+}
+
+int nvmlDeviceGetName(void *device, char *name, unsigned int size)
+{
+	snprintf(name, size, "%s", models[(long long *)device - gpus]);
+	return 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, void **device)
+{
+	*device = models[strtol(uuid + strlen("MIG-"), NULL, 10)];
+	return 0;
+}
+
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(void *slice, void **device)
+{
+	*device = &gpus[((char *)slice - models[0]) / sizeof(*models)];
 	return 0;
 }
 

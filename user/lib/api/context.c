@@ -100,6 +100,11 @@ int pmctl_set_cpu(struct pmctl *ctx, const char *model)
 	return catalog_set_cpu(&ctx->catalog, model);
 }
 
+int pmctl_set_gpu(struct pmctl *ctx, const char *chip)
+{
+	return catalog_set_gpu(&ctx->catalog, chip);
+}
+
 int pmctl_result_load(struct pmctl *ctx, const char *const paths[], size_t count,
 		      struct pmctl_result **result)
 {

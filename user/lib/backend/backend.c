@@ -8,7 +8,10 @@
 	X(perf_backend) \
 	X(attach_backend) \
 	X(powercap_backend) \
-	X(nvml_backend)
+	X(node_backend) \
+	X(nvml_backend) \
+	X(rocm_backend) \
+	X(cuda_backend)
 /* clang-format on */
 
 #define DECLARE(ops) extern const struct backend_ops ops;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "lib/event/components.h"
+#include "lib/event/cuda.h"
 #include "lib/event/pmu.h"
 
 #define DISABLE_VARIABLE "PMCTL_DISABLE_COMPONENTS"
@@ -96,9 +97,10 @@ void catalog_init(struct catalog *catalog, struct host *host)
 		},
 	};
 	for (uint32_t i = 0; (backend = backend_at(i)); i++) {
-		if (backend->events && catalog->component_count < COMPONENTS_MAX)
+		if (backend->events && catalog->component_count < COMPONENTS_MAX - 1)
 			catalog->components[catalog->component_count++] = device_component(backend);
 	}
+	catalog->components[catalog->component_count++] = cuda_component;
 }
 
 void catalog_release(struct catalog *catalog)
@@ -163,6 +165,16 @@ int catalog_set_cpu(struct catalog *catalog, const char *model)
 	err = cpu_model_find(catalog->diag, &query, &catalog->offline_model);
 	catalog->model = catalog->offline_model;
 	return err;
+}
+
+/* Only CUPTI knows the chips, and it is not loaded before a listing asks. */
+int catalog_set_gpu(struct catalog *catalog, const char *chip)
+{
+	if (!chip[0] || strlen(chip) >= sizeof(catalog->gpu))
+		return diag_fail(catalog->diag, -EINVAL, "'%s' is no GPU chip, such as GH100",
+				 chip);
+	snprintf(catalog->gpu, sizeof(catalog->gpu), "%s", chip);
+	return catalog_select_components(catalog, cuda_component.name);
 }
 
 int catalog_load_model(struct catalog *catalog)

@@ -3,6 +3,7 @@
 #ifndef PMCTL_LIB_EVENT_CATALOG_H
 #define PMCTL_LIB_EVENT_CATALOG_H
 
+#include "lib/backend/cupti_protocol.h"
 #include "lib/base/words.h"
 #include "lib/event/event.h"
 #include "lib/event/spec.h"
@@ -74,7 +75,7 @@ struct catalog {
 
 	/* The model that --cpu named, or NULL. Its events resolve, but cannot be counted. */
 	struct cpu_model *offline_model;
-	const char *gpu; /* the chip that --gpu named, or NULL */
+	char gpu[CUPTI_CHIP_MAX]; /* the chip that --gpu named, or empty */
 	/* NULL until first needed. */
 	const struct cpu_model *model; /* that one, or the topology's */
 	struct event_table *table;
@@ -90,6 +91,7 @@ int catalog_disable_components(struct catalog *catalog, const char *names);
 int catalog_select_components(struct catalog *catalog, const char *names);
 const char *catalog_disabled_components(struct catalog *catalog);
 int catalog_set_cpu(struct catalog *catalog, const char *model);
+int catalog_set_gpu(struct catalog *catalog, const char *chip);
 
 /* These set catalog->model; and that and catalog->table. */
 int catalog_load_model(struct catalog *catalog);
