@@ -26,7 +26,7 @@ timeline() {
 # levels TITLE: the heights of the first line's steps, in the units of its axis, once each.
 levels() {
 	figure "$1" | awk -F'[<>]' '
-		/text-anchor="end"/ { top = $(NF - 2); gsub(",", "", top) }
+		/text-anchor="end"/ { top = $(NF - 2); top *= top ~ /M/ ? 1e6 : top ~ /G/ ? 1e9 : 1 }
 		/class="line c0"/ {
 			count = split($2, words, /[ H]/)
 			for (i = 5; i <= count; i += 2)

@@ -96,6 +96,13 @@ named() {
 	grep -Eq '^loop1 +33\.3% +4 +600 +denied +denied +\[1\]$' table
 }
 
+@test "the overview shows the parts of a whole that has no value, and not what a machine lacks" {
+	regions 2 | jq '(.sections[].readings[] | select(.event == 2)) +=
+		{ status: "unsupported", note: "no-event" }' | pmctl report - >table
+	# Energy total, then the energy and power of the cores and of L2.
+	grep -Eq '^loop2 +66\.7% +8 +unsupported +96 +12 +8 +1$' table
+}
+
 @test "a terminal gets the totals and the CMGs of 48 cores on one screen, and --full the rest" {
 	energy_on_48_cores >run.json
 	on_terminal report run.json >table

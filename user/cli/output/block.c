@@ -169,34 +169,44 @@ const struct quantity *block_time(const struct block *block)
 	return NULL;
 }
 
+static bool is_metric(const struct quantity *quantity)
+{
+	return quantity->kind == PMCTL_ROW_METRIC && quantity->type != PMCTL_QUANTITY_RUNTIME;
+}
+
 bool block_is_headline(const struct block *block, const struct quantity *quantity)
 {
-	if (quantity->kind != PMCTL_ROW_EVENT)
-		return quantity->kind == PMCTL_ROW_METRIC &&
-		       quantity->type != PMCTL_QUANTITY_RUNTIME && !quantity->part;
-	for (size_t i = 0; i < block->quantity_count; i++)
-		if (block->quantities[i].kind == PMCTL_ROW_METRIC &&
-		    block->quantities[i].type != PMCTL_QUANTITY_RUNTIME)
+	if (quantity->kind != PMCTL_ROW_EVENT && !is_metric(quantity))
+		return false;
+	/* One ratio is no part of another, whatever events they read. */
+	if (is_metric(quantity) && (!quantity->part || quantity->type == PMCTL_QUANTITY_RATIO))
+		return true;
+	for (size_t i = 0; i < block->quantity_count; i++) {
+		const struct quantity *whole = &block->quantities[i];
+
+		if (!is_metric(whole))
+			continue;
+		if (quantity->kind == PMCTL_ROW_EVENT)
 			return false;
-	return true;
+		if (!whole->part && !strcmp(whole->unit, quantity->unit) &&
+		    !isnan(whole->totals[PMCTL_STAT_VALUE].value))
+			return false;
+	}
+	return quantity->kind == PMCTL_ROW_EVENT ||
+	       !isnan(quantity->totals[PMCTL_STAT_VALUE].value);
 }
 
 const struct quantity *block_energy(const struct block *block)
 {
-	const struct quantity *part = NULL;
-
 	for (size_t i = 0; i < block->quantity_count; i++) {
 		const struct quantity *quantity = &block->quantities[i];
 
-		if (quantity->kind != PMCTL_ROW_METRIC || strcmp(quantity->unit, "J") != 0 ||
-		    isnan(quantity->totals[PMCTL_STAT_VALUE].value))
-			continue;
-		if (!quantity->part)
+		if (is_metric(quantity) && !strcmp(quantity->unit, "J") &&
+		    !isnan(quantity->totals[PMCTL_STAT_VALUE].value) &&
+		    block_is_headline(block, quantity))
 			return quantity;
-		if (!part)
-			part = quantity;
 	}
-	return part;
+	return NULL;
 }
 
 void block_drop_subtotals(struct block *block)

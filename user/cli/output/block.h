@@ -105,10 +105,13 @@ const struct quantity *block_time(const struct block *block);
 /* The quantity of that kind and title; NULL if the block lacks it. */
 const struct quantity *block_find(const struct block *block, const struct quantity *like);
 
-/* Whether it is one of those that sum up the block: a metric that is no part, or else an event. */
+/*
+ * Whether it is one of those that sum up the block: a metric that is no part of another, a part
+ * whose whole has no value, or an event of a group without metrics.
+ */
 bool block_is_headline(const struct block *block, const struct quantity *quantity);
 
-/* The first metric in J that has a value, a whole before a part; NULL if there is none. */
+/* The first headline in J that has a value; NULL if there is none. */
 const struct quantity *block_energy(const struct block *block);
 
 /* What stands for one of several results side by side, or for their sum. */

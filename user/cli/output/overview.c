@@ -64,6 +64,23 @@ static const char *cost_name(const struct overview *overview)
 	return overview->cost == &time_info ? "time" : "energy";
 }
 
+/*
+ * A group has metrics for whatever any machine can count. Those that this one cannot would only
+ * fill the line, but the first stays, since it may be all that there is to say.
+ */
+static bool is_shown(const struct block *block, const struct quantity *quantity)
+{
+	if (!block_is_headline(block, quantity))
+		return false;
+	if (quantity->kind == PMCTL_ROW_EVENT ||
+	    quantity->totals[PMCTL_STAT_VALUE].status != PMCTL_STATUS_UNSUPPORTED)
+		return true;
+	for (const struct quantity *other = block->quantities; other < quantity; other++)
+		if (block_is_headline(block, other))
+			return false;
+	return true;
+}
+
 /* ---- Columns ---- */
 
 /* Adds nothing if no line has such a value. */
@@ -223,7 +240,7 @@ static uint64_t line_notes(const struct overview_line *line)
 	for (size_t i = 0; i < block->quantity_count; i++) {
 		const struct quantity *quantity = &block->quantities[i];
 
-		if (quantity->kind == PMCTL_ROW_INFO || block_is_headline(block, quantity))
+		if (quantity->kind == PMCTL_ROW_INFO || is_shown(block, quantity))
 			notes |= quantity->totals[PMCTL_STAT_VALUE].notes |
 				 quantity->totals[PMCTL_STAT_CHANGE].notes;
 	}
@@ -250,6 +267,18 @@ static void add_notes(struct overview *overview, uint64_t in_heading)
 
 /* ---- Tables ---- */
 
+static bool is_headline(const struct overview *overview, const struct quantity *like)
+{
+	for (size_t i = 0; i < overview->count; i++) {
+		const struct block *block = overview->lines[i].block;
+		const struct quantity *quantity = block_find(block, like);
+
+		if (quantity && is_shown(block, quantity))
+			return true;
+	}
+	return false;
+}
+
 static void overview_fill(struct overview *overview, enum overview_detail detail,
 			  uint64_t in_heading)
 {
@@ -273,7 +302,7 @@ static void overview_fill(struct overview *overview, enum overview_detail detail
 		if (detail >= DETAIL_NO_AMOUNTS && quantity->kind == PMCTL_ROW_METRIC &&
 		    quantity->type == PMCTL_QUANTITY_AMOUNT && strcmp(quantity->unit, "J") != 0)
 			continue;
-		if (block_is_headline(first, quantity))
+		if (is_headline(overview, quantity))
 			add_quantity(overview, quantity);
 	}
 	if (!compared) {
@@ -321,11 +350,13 @@ static int line_compare(const void *left, const void *right)
 	return a->position < b->position ? -1 : 1;
 }
 
-/* By energy, if the regions of this result all have one; else by time. */
+/* By energy, if the regions of this result all have the whole of it; else by time. */
 static void overview_sort(struct overview *overview)
 {
 	const struct quantity *energy = block_energy(overview->lines[0].block);
 
+	if (energy && energy->part)
+		energy = NULL;
 	for (size_t i = 0; energy && i < overview->count; i++) {
 		const struct cell *cell = line_cell(&overview->lines[i], energy, PMCTL_STAT_VALUE);
 

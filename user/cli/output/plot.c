@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli/memory.h"
 #include "cli/text.h"
@@ -88,6 +89,19 @@ static double widen(struct axis *axis)
 	return step;
 }
 
+/* As in "25,000" and "2.5 G". */
+static void format_tick(double value, char text[CELL_TEXT_MAX])
+{
+	static const char prefixes[] = "MGTPE";
+	const double thousands = floor(log10(fabs(value)) / 3);
+
+	if (thousands >= 2 && thousands < 2 + (double)strlen(prefixes))
+		snprintf(text, CELL_TEXT_MAX, "%g %c", value / pow(1e3, thousands),
+			 prefixes[(int)thousands - 2]);
+	else
+		cell_round(value, CELL_DIGITS, true, text);
+}
+
 static void draw_ticks(FILE *stream, const struct frame *frame, const struct axis *axis,
 		       double step)
 {
@@ -99,10 +113,7 @@ static void draw_ticks(FILE *stream, const struct frame *frame, const struct axi
 
 		if (!(value <= axis->high + 1e-9 * fabs(axis->high)))
 			break;
-		if (value < 1e7)
-			cell_round(value, CELL_DIGITS, true, text);
-		else
-			snprintf(text, sizeof(text), "%g", value);
+		format_tick(value, text);
 		if (axis == &frame->x) {
 			fprintf(stream, "<path class=\"grid\" d=\"M%.1f %.1fV%.1f\"/>", pixel,
 				frame->y.from, frame->y.to);
@@ -148,11 +159,17 @@ void plot_key_entry(FILE *stream, size_t index, const char *text)
 	plot_text(stream, x + 15, y, "start", text, KEY_CHARACTERS);
 }
 
-char *plot_block_label(const struct block *block)
+char *plot_label(const struct block *block, const struct quantity *quantity)
 {
-	if (!block->region[0])
-		return must_print("%s", block->info->groups > 1 ? block->group : "whole run");
-	if (block->info->groups > 1)
-		return must_print("%s, %s", block->region, block->group);
-	return must_print("%s", block->region);
+	const bool grouped = block->info->groups > 1;
+	struct strbuf text;
+
+	fputs(block->region, strbuf_open(&text));
+	if (grouped)
+		fprintf(text.stream, "%s%s", block->region[0] ? ", " : "", block->group);
+	else if (!block->region[0])
+		fputs("whole run", text.stream);
+	if (quantity->part)
+		fprintf(text.stream, ": %s", quantity->name);
+	return strbuf_close(&text);
 }

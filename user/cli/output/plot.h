@@ -39,8 +39,11 @@ double axis_pixel(const struct axis *axis, double value);
 int plot_key_height(size_t entries);
 void plot_key_entry(FILE *stream, size_t index, const char *text);
 
-/* How a key or a bar names a block: by its region, and its group if there are several. */
-char *plot_block_label(const struct block *block);
+/*
+ * How a key or a bar names a block's value: by the region, the group if there are several, and the
+ * quantity if that stands in for a whole that has no value. The caller frees it.
+ */
+char *plot_label(const struct block *block, const struct quantity *quantity);
 
 /* plot_lines.c */
 

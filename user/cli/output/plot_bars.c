@@ -159,7 +159,6 @@ void plot_regions(const struct block_list *blocks, FILE *stream)
 {
 	struct bars bars = { 0 };
 	bool by_energy = false;
-	char *title;
 
 	for (size_t i = 0; i < blocks->count; i++)
 		by_energy |= block_energy(blocks->items[i]) != NULL;
@@ -169,18 +168,12 @@ void plot_regions(const struct block_list *blocks, FILE *stream)
 
 		/* The groups of one run took turns, so their times are nothing to compare. */
 		if (cost && (by_energy || block->region[0]))
-			bars_add_total(&bars, plot_block_label(block), cost);
+			bars_add_total(&bars, plot_label(block, cost), cost);
 	}
-	if (!bars.count)
-		return;
 	qsort(bars.items, bars.count, sizeof(*bars.items), bar_compare);
-	if (bars.items->quantity->part)
-		title = must_print("%s by region", bars.items->quantity->name);
-	else
-		title = must_print("%s by region", by_energy ? "Energy" : "Time");
-	bars_draw(&bars, title, bars_largest(&bars), stream);
+	bars_draw(&bars, by_energy ? "Energy by region" : "Time by region", bars_largest(&bars),
+		  stream);
 	bars_release(&bars);
-	free(title);
 }
 
 /* Adds a bar for each of the coarsest shared domains that have the block's energy. */
@@ -249,7 +242,7 @@ void plot_results(const struct block_list *blocks, FILE *stream)
 
 		if (block_time(block))
 			bars_add_total(&times, must(strdup(label)), block_time(block));
-		if (block_energy(block))
+		if (block_energy(block) && !block_energy(block)->part)
 			bars_add_total(&energies, must(strdup(label)), block_energy(block));
 		free(label);
 	}

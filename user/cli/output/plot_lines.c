@@ -337,17 +337,17 @@ void history_free(struct history *history)
 
 static const struct {
 	const struct quantity *(*of)(const struct block *block);
-	const char *name, *unit;
+	const char *name, *axis;
 } costs[] = {
-	{ block_time, "Time", "s" },
-	{ block_energy, "Energy", "J" },
+	{ block_time, "Time", "Time [s]" },
+	{ block_energy, "Energy", "Energy [J]" },
 };
 
 /* Points must come from left to right. */
-static void chart_add_point(struct chart *chart, const struct block *block, double x,
-			    const struct cell *cell)
+static void chart_add_point(struct chart *chart, const struct block *block,
+			    const struct quantity *quantity, double x, const struct cell *cell)
 {
-	char *label = plot_block_label(block);
+	char *label = plot_label(block, quantity);
 	struct series *series = chart_find_series(chart, label, cell);
 
 	free(label);
@@ -359,7 +359,7 @@ static void chart_add_point(struct chart *chart, const struct block *block, doub
 void plot_ranks(const struct block_list *blocks, FILE *stream)
 {
 	for (size_t cost = 0; cost < ARRAY_SIZE(costs); cost++) {
-		struct chart chart = { .points = true, .unit = must(strdup(costs[cost].unit)) };
+		struct chart chart = { .points = true, .unit = must(strdup(costs[cost].axis)) };
 		bool cut = false;
 
 		for (size_t i = 0; i < blocks->count; i++) {
@@ -375,7 +375,7 @@ void plot_ranks(const struct block_list *blocks, FILE *stream)
 						      false);
 
 				if (rank->scope == PMCTL_SCOPE_TOTAL && cell)
-					chart_add_point(&chart, block, rank->rank, cell);
+					chart_add_point(&chart, block, quantity, rank->rank, cell);
 			}
 		}
 		chart.title = must_print("%s by rank%s", costs[cost].name,
@@ -421,7 +421,7 @@ bool plot_scaling(const struct block_list *blocks, FILE *stream)
 	for (size_t cost = 0; cost < ARRAY_SIZE(costs); cost++) {
 		struct chart chart = {
 			.title = must_print("Scaling: %s", costs[cost].name),
-			.unit = must(strdup(costs[cost].unit)),
+			.unit = must(strdup(costs[cost].axis)),
 			.points = true,
 		};
 
@@ -429,7 +429,7 @@ bool plot_scaling(const struct block_list *blocks, FILE *stream)
 			const struct quantity *quantity = costs[cost].of(sizes[i].block);
 
 			if (quantity)
-				chart_add_point(&chart, sizes[i].block, sizes[i].size,
+				chart_add_point(&chart, sizes[i].block, quantity, sizes[i].size,
 						&quantity->totals[PMCTL_STAT_VALUE]);
 		}
 		chart_draw(&chart, ranks_differ ? "Ranks" : "CPUs", true, stream);

@@ -200,7 +200,7 @@ static void draw_dots(struct roofline_plot *plot)
 			i % PLOT_COLOURS, before.x, before.y, places[i].x, places[i].y);
 	}
 	for (size_t i = 0; i < plot->count; i++) {
-		char *name = plot_block_label(plot->dots[i].block);
+		char *name = plot_label(plot->dots[i].block, plot->dots[i].point.flops);
 		char *entry = must_print("%zu %s", i + 1, name);
 
 		draw_number(plot, i, places[i].x, places[i].y);
