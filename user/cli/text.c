@@ -142,6 +142,11 @@ size_t text_take_line(const char **escaped, size_t width, enum wrap wrap)
 	size_t length = 0, used = 0, end = SIZE_MAX;
 	bool in_unit = false; /* "[MBytes/s]" stays whole */
 
+	/* Most text is short, and no character has more columns than bytes. */
+	if (strlen(text) <= width) {
+		*escaped = text + strlen(text);
+		return (size_t)(*escaped - text);
+	}
 	if (wrap == WRAP_NAMES)
 		end = text_fitting(text, MAX(width, TEXT_NAME_WIDTH));
 	for (size_t i = 0; i <= end; used += width_at(&text[i++])) {
