@@ -56,11 +56,16 @@ refused() {
 	pmctl list --cpu a64fx ea_l2 | grep '^EA_L2 '
 }
 
+@test "a pattern also finds what only a description says" {
+	pmctl list events --cpu icelake -O 'last-level cache' >out.csv
+	csv out.csv name | grep -x LONGEST_LAT_CACHE_MISS
+}
+
 @test "a group shows the formulas that are evaluated, and what is wrong with it" {
-	printf 'EVENTSET\nA EA_L2\nB EA_L3\nMETRICS\nTwice [J] 2*A\nBad A+C\n' >mine.txt
+	printf 'EVENTSET\nA EA_L2\nB EA_MEMROY\nMETRICS\nTwice [J] 2*A\nBad A+C\n' >mine.txt
 	pmctl list groups --cpu a64fx mine.txt >out.txt
 	grep -F 'Twice [J] = 2*A' out.txt
-	grep "error: .*did you mean 'EA_L2'" out.txt
+	grep "error: .*did you mean 'EA_MEMORY'" out.txt
 	grep 'error: .*mine.txt:6:7' out.txt
 	pmctl list groups --cpu a64fx -O mine.txt >out.csv
 	[ "$(csv out.csv status kind=group)" = incomplete ]
@@ -126,8 +131,8 @@ refused() {
 }
 
 @test "libpfm4 does not take over the complaint about a known event" {
-	run -125 pmctl stat -e page-faults:p true
-	[[ $output == *"unknown modifier 'p'"* ]]
+	run -125 pmctl stat -e page-faults:x true
+	[[ $output == *"unknown modifier 'x'"* ]]
 	run -125 pmctl stat -e 'page-faults cs' true
 	[[ $output == *"unknown event 'page-faults cs'"* ]]
 }

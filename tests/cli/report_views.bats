@@ -5,10 +5,6 @@
 
 load views
 
-fits() {
-	run -1 grep -E '^.{81}' "$1"
-}
-
 named() {
 	rank 0 1 --arg name "$1" '.sections[0].region = $name' >named.json
 }

@@ -4,6 +4,10 @@
 
 load report
 
+fits() {
+	run -1 grep -E '^.{81}' "$1"
+}
+
 # on_terminal ARGUMENT...: what pmctl prints on a terminal of 80 columns.
 on_terminal() {
 	script -qec "stty cols 80 && pmctl ${*@Q}" /dev/null </dev/null | tr -d '\r'

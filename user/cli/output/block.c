@@ -138,17 +138,23 @@ bool block_has_metrics(const struct block *block)
 	return false;
 }
 
+static const struct quantity *block_find_info(const struct block *block, const char *name)
+{
+	for (size_t i = 0; i < block->quantity_count; i++)
+		if (block->quantities[i].kind == PMCTL_ROW_INFO &&
+		    !strcmp(block->quantities[i].name, name))
+			return &block->quantities[i];
+	return NULL;
+}
+
 const struct cell *block_info(const struct block *block, const char *name)
 {
-	for (size_t i = 0; i < block->quantity_count; i++) {
-		const struct quantity *quantity = &block->quantities[i];
-		const struct cell *total = &quantity->totals[PMCTL_STAT_VALUE];
+	const struct quantity *info = block_find_info(block, name);
 
-		if (quantity->kind == PMCTL_ROW_INFO && !strcmp(quantity->name, name) &&
-		    total->present && !isnan(total->value))
-			return total;
-	}
-	return NULL;
+	if (!info || !info->totals[PMCTL_STAT_VALUE].present ||
+	    isnan(info->totals[PMCTL_STAT_VALUE].value))
+		return NULL;
+	return &info->totals[PMCTL_STAT_VALUE];
 }
 
 const struct quantity *block_find(const struct block *block, const struct quantity *like)
@@ -162,11 +168,7 @@ const struct quantity *block_find(const struct block *block, const struct quanti
 
 const struct quantity *block_time(const struct block *block)
 {
-	for (size_t i = 0; i < block->quantity_count; i++)
-		if (block->quantities[i].kind == PMCTL_ROW_INFO &&
-		    !strcmp(block->quantities[i].name, "time"))
-			return &block->quantities[i];
-	return NULL;
+	return block_find_info(block, block_info(block, "run_time") ? "run_time" : "time");
 }
 
 static bool is_metric(const struct quantity *quantity)
@@ -300,11 +302,17 @@ static bool block_holds(const struct block *block, const struct pmctl_row *row)
 
 /* ---- Sorting rows into blocks ---- */
 
+static bool is_rank(enum pmctl_statistic statistic)
+{
+	return statistic == PMCTL_STAT_MIN_RANK || statistic == PMCTL_STAT_MAX_RANK;
+}
+
 static void row_grouper_flush(struct row_grouper *grouper)
 {
 	if (grouper->block)
 		grouper->take(grouper->block, grouper->data);
 	grouper->block = NULL;
+	grouper->quantity = 0;
 	free(grouper->latest.host);
 	grouper->latest.host = NULL;
 }
@@ -352,8 +360,11 @@ static struct cell *find_cell(struct row_grouper *grouper, const struct pmctl_ro
 	size_t quantity;
 
 	if (row->scope == PMCTL_SCOPE_TOTAL && !of_rank) {
-		quantity = block_find_quantity(grouper->block, row);
-		return &grouper->block->quantities[quantity].totals[statistic];
+		/* These follow their total, and have no unit by which to find it. */
+		if (!grouper->block->quantity_count ||
+		    (!is_rank(statistic) && statistic != PMCTL_STAT_IMBALANCE))
+			grouper->quantity = block_find_quantity(grouper->block, row);
+		return &grouper->block->quantities[grouper->quantity].totals[statistic];
 	}
 	subtotal = find_subtotal(grouper, row);
 	if (!subtotal || (statistic != PMCTL_STAT_VALUE && !beside))
@@ -395,9 +406,7 @@ static int row_grouper_add(const struct pmctl_row *row, void *data)
 	cell = find_cell(grouper, row, statistic);
 	/* A rank is a name, and no number to be read. */
 	if (cell)
-		cell_fill(cell, row, notes,
-			  grouper->group_digits && statistic != PMCTL_STAT_MIN_RANK &&
-				  statistic != PMCTL_STAT_MAX_RANK);
+		cell_fill(cell, row, notes, grouper->group_digits && !is_rank(statistic));
 	return 0;
 }
 

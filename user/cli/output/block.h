@@ -73,6 +73,7 @@ struct row_grouper {
 	const struct pmctl_result_info *info;
 	bool intervals_only, totals_only;
 	struct block *block; /* the one that is being filled */
+	size_t quantity; /* the index of the latest total's */
 	struct subtotal latest; /* of the latest row, whether it is kept or not; it has no cells */
 };
 
@@ -99,7 +100,7 @@ bool block_has_metrics(const struct block *block);
 /* The total of an info row, such as "time"; NULL if it has no value. */
 const struct cell *block_info(const struct block *block, const char *name);
 
-/* The info row "time"; NULL if the block lacks it. */
+/* The seconds that its amounts go with: "run_time" where groups took turns, else "time"; or NULL. */
 const struct quantity *block_time(const struct block *block);
 
 /* The quantity of that kind and title; NULL if the block lacks it. */

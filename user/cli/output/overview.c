@@ -48,11 +48,17 @@ static void overview_add_line(struct overview *overview, const char *label,
 	overview->count++;
 }
 
-/* NULL if the line lacks it. */
+/* These two return NULL if the line lacks it. */
+static const struct quantity *line_quantity(const struct overview_line *line,
+					    const struct quantity *like)
+{
+	return like == &time_info ? block_time(line->block) : block_find(line->block, like);
+}
+
 static const struct cell *line_cell(const struct overview_line *line, const struct quantity *like,
 				    enum pmctl_statistic statistic)
 {
-	const struct quantity *quantity = block_find(line->block, like);
+	const struct quantity *quantity = line_quantity(line, like);
 
 	if (!quantity || !quantity->totals[statistic].present)
 		return NULL;
@@ -115,7 +121,7 @@ static void add_changes(struct overview *overview, const struct quantity *like)
 						     like->name);
 
 	for (size_t i = 0; i < overview->count; i++) {
-		const struct quantity *quantity = block_find(overview->lines[i].block, like);
+		const struct quantity *quantity = line_quantity(&overview->lines[i], like);
 		const struct cell *cell = line_cell(&overview->lines[i], like, PMCTL_STAT_CHANGE);
 		const char *mark;
 		double percent, high;
@@ -192,7 +198,7 @@ static bool add_sizes(struct overview *overview, bool ranks)
 static void add_speedups(struct overview *overview)
 {
 	const struct overview_line *lines = overview->lines;
-	const struct cell *first = block_info(lines[0].block, "time");
+	const struct cell *first = line_cell(&lines[0], &time_info, PMCTL_STAT_VALUE);
 	struct grid_column *column;
 
 	for (size_t i = 0; i < overview->count && !lines[i].sum; i++)
@@ -200,9 +206,9 @@ static void add_speedups(struct overview *overview)
 			return;
 	column = grid_add_column(&overview->grid, ALIGN_DECIMAL, "Speed-up");
 	for (size_t i = 0; first && i < overview->count && !lines[i].sum; i++) {
-		const struct cell *time = block_info(lines[i].block, "time");
+		const struct cell *time = line_cell(&lines[i], &time_info, PMCTL_STAT_VALUE);
 
-		if (time && time->value > 0)
+		if (time && time->value > 0 && first->value > 0)
 			grid_set(column, i + 1, "%.2f%s", first->value / time->value,
 				 cell_mark(time->status > first->status ? time : first,
 					   overview->layout->legend));

@@ -208,7 +208,7 @@ static int exposition_add(const struct pmctl_row *row, void *data)
 
 	if (of_interval != exposition->of_intervals || row->statistic != PMCTL_STAT_VALUE)
 		return 0;
-	if (row->kind == PMCTL_ROW_INFO && strcmp(row->name, "time") != 0)
+	if (row->kind == PMCTL_ROW_INFO && strcmp(row->unit, "s") != 0)
 		return 0;
 	/* Threads come and go without end, and each would stay a series for ever. */
 	if (row->scope == PMCTL_SCOPE_THREAD)
