@@ -108,7 +108,14 @@ int pmctl_set_gpu(struct pmctl *ctx, const char *chip)
 int pmctl_result_load(struct pmctl *ctx, const char *const paths[], size_t count,
 		      struct pmctl_result **result)
 {
-	return result_load(&ctx->host.diag, paths, count, result);
+	return result_load(&ctx->host.diag, paths, count, 0, NULL, result);
+}
+
+int pmctl_result_load_with(struct pmctl *ctx, const char *const paths[], size_t count,
+			   unsigned int flags, const struct pmctl_peers *peers,
+			   struct pmctl_result **result)
+{
+	return result_load(&ctx->host.diag, paths, count, flags, peers, result);
 }
 
 int pmctl_session_new(struct pmctl *ctx, struct pmctl_session **session)

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,7 @@
 static const char *const data_places[] = { "pmctl/data", "../share/pmctl" };
 
 /* The file that holds this code: the library, or a program that its objects are linked into. */
-static int own_file(char resolved[PATH_MAX])
+static int find_own_file(char resolved[PATH_MAX])
 {
 	char origin[PATH_MAX], path[2 * PATH_MAX] = "/proc/self/exe";
 	struct link_map *self;
@@ -37,6 +38,24 @@ static int own_file(char resolved[PATH_MAX])
 		snprintf(path, sizeof(path), "%s/%s", origin, basename(self->l_name));
 	}
 	return realpath(path, resolved) ? 0 : -errno;
+}
+
+static char own_path[PATH_MAX];
+static int own_path_error;
+
+static void remember_own_file(void)
+{
+	own_path_error = find_own_file(own_path);
+}
+
+/* Finding it takes a system call for each part of the path, and it does not change. */
+static int own_file(char path[PATH_MAX])
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, remember_own_file);
+	strcpy(path, own_path);
+	return own_path_error;
 }
 
 int data_library_path(const char *name, char path[PATH_MAX])

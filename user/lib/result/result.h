@@ -96,10 +96,8 @@ int result_new(struct host *host, const struct origin *origin, struct group *con
 	       uint32_t group_count, struct pmctl_result **result);
 
 /* See pmctl_result_load() and pmctl_result_load_with(). */
-int result_load(struct diag *diag, const char *const paths[], size_t count,
-		struct pmctl_result **result);
-int result_load_with(struct diag *diag, const char *const paths[], size_t count, unsigned int flags,
-		     const struct pmctl_peers *peers, struct pmctl_result **result);
+int result_load(struct diag *diag, const char *const paths[], size_t count, unsigned int flags,
+		const struct pmctl_peers *peers, struct pmctl_result **result);
 
 /* Appends a copy, with the statuses that its evidence bears out. Sections are shown in this order. */
 int result_add_section(struct pmctl_result *result, const struct section *section);

@@ -35,25 +35,39 @@ static struct reading unjudged(const struct counter *counter, const struct delta
 	return reading;
 }
 
-/* Turns a judged reading of a whole domain into this rank's share, if it was split by time. */
-static void take_share(struct reading *reading, const struct delta *delta)
+void reading_take_share(struct reading *reading, uint64_t earned_value, struct rank_time time)
 {
 	struct count *count = &reading->count;
 
-	if (!delta->inside_ns || !status_has_value(reading->status))
+	if (!time.inside_ns || !status_has_value(reading->status))
 		return;
+	/* A file or a sensor has no times of its own, and a share is known by its times. */
+	if (!count->enabled) {
+		count->enabled = time.inside_ns;
+		count->running = time.inside_ns;
+	}
 	reading->share = true;
 	reading->view = *count;
 	reading->notes &= ~NOTE(WHOLE_DOMAIN);
-	if (delta->earned_ns >= delta->inside_ns)
+	if (time.earned_ns >= time.inside_ns)
 		return;
-	/* What was seen of a scaled count may lie in a time with other company than the rest. */
-	count->value = delta->earned_value;
-	if (reading_is_scaled(reading))
-		count->value = part_of(reading->view.value, delta->earned_ns, delta->inside_ns);
-	count->enabled = part_of(count->enabled, delta->earned_ns, delta->inside_ns);
-	count->running = part_of(count->running, delta->earned_ns, delta->inside_ns);
+	if (earned_value < count->value)
+		count->value = earned_value;
+	count->enabled = rank_earned_part(count->enabled, time.earned_ns, time.inside_ns);
+	count->running = rank_earned_part(count->running, time.earned_ns, time.inside_ns);
 	reading_attest(reading, EVIDENCE_EXACT, NOTE(SPLIT_BY_TIME));
+}
+
+static void take_share(struct reading *reading, const struct delta *delta)
+{
+	const struct rank_time time = { .inside_ns = delta->inside_ns,
+					.earned_ns = delta->earned_ns };
+	uint64_t value = delta->earned_value;
+
+	/* What was seen of a scaled count may lie in a time with other company than the rest. */
+	if (time.inside_ns && reading_is_scaled(reading))
+		value = rank_earned_part(reading->count.value, time.earned_ns, time.inside_ns);
+	reading_take_share(reading, value, time);
 }
 
 static struct reading *find_domain(struct section *section, const struct reading *like)

@@ -4,6 +4,7 @@
 #define PMCTL_LIB_SESSION_COUNTS_H
 
 #include "lib/session/setup.h"
+#include "shm/ranks.h"
 
 /*
  * deltas has one entry per counter of the plan, and section->readings room for as many. missed has
@@ -12,5 +13,8 @@
 void section_from_deltas(struct section *section, const struct topology *topology,
 			 const struct group *group, const struct plan *plan,
 			 const struct delta *deltas, const note_set *missed);
+
+/* Turns a judged reading of a whole domain into this rank's share, if it was split by time. */
+void reading_take_share(struct reading *reading, uint64_t earned_value, struct rank_time time);
 
 #endif

@@ -227,7 +227,8 @@ static void split_latest(struct event_set *set)
 			continue;
 		delta->inside_ns = time->inside_ns;
 		delta->earned_ns = time->earned_ns;
-		delta->earned_value = part_of(delta->count.value, time->earned_ns, time->inside_ns);
+		delta->earned_value = rank_earned_part(delta->count.value, time->earned_ns,
+						       time->inside_ns);
 	}
 	for (enum period period = 0; period < PERIOD_COUNT; period++) {
 		set->host_time[period].inside_ns += set->clocks->latest.inside_ns;

@@ -165,7 +165,7 @@ static bool new_cpu_is_online(const struct placement *placement)
 
 	if (!cpumask_and_not(&online, &topology->present, &topology->online))
 		return false;
-	sysfs_read_list(&placement->setup->host->sysfs, SYS_CPU "/online", &online);
+	sysfs_read_online(&placement->setup->host->sysfs, &online);
 	return cpumask_and_not(&online, &online, &topology->online);
 }
 

@@ -31,12 +31,6 @@ enum period {
 	PERIOD_COUNT
 };
 
-/* amount * part / whole, where the product may not fit 64 bits. part is at most whole. */
-static inline uint64_t part_of(uint64_t amount, uint64_t part, uint64_t whole)
-{
-	return part >= whole ? amount : (uint64_t)((long double)amount * part / whole + 0.5L);
-}
-
 /* Whether the work is that of programs which the caller is going to start. */
 static inline bool setup_starts_programs(const struct session_setup *setup)
 {

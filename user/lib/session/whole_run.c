@@ -263,8 +263,9 @@ static int collect_group(const struct whole_run *run, enum period period, uint32
 	if (period == PERIOD_INTERVAL)
 		section.end_ns = run->now_ns - run->start_ns[PERIOD_RUN];
 	if (set->host_time[period].inside_ns)
-		section.earned_ns = part_of(section.time_ns, set->host_time[period].earned_ns,
-					    set->host_time[period].inside_ns);
+		section.earned_ns = rank_earned_part(section.time_ns,
+						     set->host_time[period].earned_ns,
+						     set->host_time[period].inside_ns);
 	/* The two times come from different clocks. */
 	if (set < run->sets + run->turn_count)
 		section.span_ns = wall_ns > section.time_ns ? wall_ns : section.time_ns;

@@ -125,8 +125,8 @@ release:
 	return err;
 }
 
-int result_load_with(struct diag *diag, const char *const paths[], size_t count, unsigned int flags,
-		     const struct pmctl_peers *peers, struct pmctl_result **result)
+int result_load(struct diag *diag, const char *const paths[], size_t count, unsigned int flags,
+		const struct pmctl_peers *peers, struct pmctl_result **result)
 {
 	static const struct pmctl_peers alone = { .count = 1 };
 	int answer;
@@ -148,10 +148,4 @@ int result_load_with(struct diag *diag, const char *const paths[], size_t count,
 	if (!answer && count == 1)
 		(*result)->info.source = arena_copy(&(*result)->arena, paths[0]);
 	return answer;
-}
-
-int result_load(struct diag *diag, const char *const paths[], size_t count,
-		struct pmctl_result **result)
-{
-	return result_load_with(diag, paths, count, 0, NULL, result);
 }

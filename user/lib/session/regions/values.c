@@ -6,6 +6,7 @@
 #include "counter/device.h"
 #include "counter/perf.h"
 #include "lib/result/reading.h"
+#include "lib/session/counts.h"
 #include "lib/session/regions/collector.h"
 
 /* The bits that markers can have meant. */
@@ -137,27 +138,12 @@ static void take_share(const struct region_reader *reader, const struct domain_s
 		       uint64_t earned, struct reading *reading)
 {
 	const struct shm_stay *stay = NULL;
-	struct rank_time time = { 0 };
-	struct count *count = &reading->count;
 
 	if (state->domain_totals)
 		stay = occupancy_stay(reader->shm, &state->domain_totals->occupancy);
 	if (stay)
-		time = rank_stay_read(&reader->regions->ranks, &stay->rank);
-	if (!time.inside_ns || !status_has_value(reading->status))
-		return;
-	/* A file or a sensor has no times of its own, and a share is known by its times. */
-	if (!count->enabled)
-		count->enabled = count->running = state->inside_ns;
-	reading->share = true;
-	reading->view = *count;
-	reading->notes &= ~NOTE(WHOLE_DOMAIN);
-	if (time.earned_ns == time.inside_ns)
-		return;
-	count->value = earned < count->value ? earned : count->value;
-	count->enabled = rank_earned_part(count->enabled, time.earned_ns, time.inside_ns);
-	count->running = rank_earned_part(count->running, time.earned_ns, time.inside_ns);
-	reading_attest(reading, EVIDENCE_EXACT, NOTE(SPLIT_BY_TIME));
+		reading_take_share(reading, earned,
+				   rank_stay_read(&reader->regions->ranks, &stay->rank));
 }
 
 static struct reading view_reading(const struct region_reader *reader,
