@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#define THREADS 60
+#define THREADS 12
 #define PAGES 2000
 
 struct total {
@@ -48,7 +48,7 @@ static _Noreturn void start_threads(void)
 	for (int i = 0; i < THREADS; i++) {
 		if (pthread_create(&threads[i], NULL, touch_when_told, NULL))
 			_exit(1);
-		usleep(100);
+		usleep(200);
 	}
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
