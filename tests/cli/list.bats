@@ -148,9 +148,9 @@ refused() {
 }
 
 @test "bad arguments are refused before anything is printed" {
-	refused "unknown component 'cuda'; there are cpu, " --component cuda
-	refused "unknown component 'cuda'" events --exclude-component pfm,cuda --format json
-	PMCTL_DISABLE_COMPONENTS=cuda refused PMCTL_DISABLE_COMPONENTS components -O
+	refused "unknown component 'tpu'; there are cpu, " --component tpu
+	refused "unknown component 'tpu'" events --exclude-component pfm,tpu --format json
+	PMCTL_DISABLE_COMPONENTS=tpu refused PMCTL_DISABLE_COMPONENTS components -O
 	refused "unknown CPU model 'z80'" --cpu z80
 	refused "ENERGY" groups ENERGI
 	refused "choose events, groups or components" evnets cycles

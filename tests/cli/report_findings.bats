@@ -102,6 +102,8 @@ series() {
 	pmctl report --each 2.json 8.json >table
 	grep -Eq '^2\.json +2 +8 +1\.00 +2000000000$' table
 	grep -Eq '^8\.json +8 +2 +4\.00 +8000000000$' table
+	jq '.command = ["./post"]' 8.json >post.json
+	pmctl report --each 2.json post.json | grep -E '^post\.json +\./post +8 +2 +8000000000$'
 	pmctl report --each 2.json 8.json -o out.csv
 	[ "$(csv out.csv result,value name=time stat= | xargs)" = '2.json,8 8.json,2' ]
 	pmctl report --each 2.json 8.json -o page.html

@@ -17,6 +17,7 @@ enum {
 	OPTION_COMPONENT = 256,
 	OPTION_EXCLUDE,
 	OPTION_CPU,
+	OPTION_GPU,
 	OPTION_FORMAT,
 	OPTION_BACKEND
 };
@@ -47,7 +48,7 @@ static const char *group_state(const struct listing *listing, const struct pmctl
 		return pmctl_status_name(best);
 	if (!whole)
 		return "incomplete";
-	if (best == PMCTL_STATUS_NOT_COUNTED && !listing->cpu)
+	if (best == PMCTL_STATUS_NOT_COUNTED && listing_is_local(listing))
 		return "not-tried";
 	return "ok";
 }
@@ -177,6 +178,7 @@ static int parse_and_print(struct pmctl *ctx, struct list_walk *walk, int argc, 
 		{ "component", required_argument, NULL, OPTION_COMPONENT },
 		{ "exclude-component", required_argument, NULL, OPTION_EXCLUDE },
 		{ "cpu", required_argument, NULL, OPTION_CPU },
+		{ "gpu", required_argument, NULL, OPTION_GPU },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		{ "backend", required_argument, NULL, OPTION_BACKEND },
 		{ "help", no_argument, NULL, 'h' },
@@ -204,6 +206,10 @@ static int parse_and_print(struct pmctl *ctx, struct list_walk *walk, int argc, 
 		case OPTION_CPU:
 			walk->listing.cpu = optarg;
 			break;
+		case OPTION_GPU:
+			walk->listing.gpu = optarg;
+			walk->first = SECTION_EVENTS;
+			break;
 		case OPTION_BACKEND:
 			if (cli_set_backend(ctx, optarg))
 				return EXIT_PMCTL;
@@ -222,6 +228,8 @@ static int parse_and_print(struct pmctl *ctx, struct list_walk *walk, int argc, 
 	if (parse_operands(argc - optind, argv + optind, walk))
 		return EXIT_PMCTL;
 	if (walk->listing.cpu && pmctl_set_cpu(ctx, walk->listing.cpu))
+		return cli_fail_library(ctx);
+	if (walk->listing.gpu && pmctl_set_gpu(ctx, walk->listing.gpu))
 		return cli_fail_library(ctx);
 	walk->format = formats[format];
 	return print_listing(ctx, walk);
@@ -256,6 +264,7 @@ const struct command list_command = {
 		"      --component A,B          only these; 'list components' names them\n"
 		"      --exclude-component A,B  all but these, which are never initialised\n"
 		"      --cpu MODEL              for another CPU, such as a64fx, icelake-sp or zen4\n"
+		"      --gpu CHIP               the cuda events of a chip, such as GH100\n"
 		"      --backend NAME           try events with auto, module or perf\n"
 		"      --format FORMAT          table, csv or json\n"
 		"  -O                           the same as --format csv\n"

@@ -18,6 +18,7 @@ enum list_section {
 struct listing {
 	const char *pattern; /* or NULL */
 	const char *cpu; /* or NULL */
+	const char *gpu; /* or NULL */
 	char *disabled; /* the components that the environment switches off */
 	bool selected; /* --component was given */
 	bool terminal;
@@ -49,6 +50,12 @@ struct list_format {
 };
 
 extern const struct list_format list_table, list_csv, list_json;
+
+/* Whether entries are tried on this machine, or only described for another. */
+static inline bool listing_is_local(const struct listing *listing)
+{
+	return !listing->cpu && !listing->gpu;
+}
 
 static inline const char *list_section_name(enum list_section section)
 {

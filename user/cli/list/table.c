@@ -32,7 +32,7 @@ static size_t longest_word(const char *text)
 	return longest;
 }
 
-/* Prints the formatted columns, and then the text, which wraps. */
+/* Prints the formatted columns, then the text. Only that wraps, so that names can be copied. */
 __attribute__((format(printf, 3, 4))) static void print_row(size_t width, const char *text,
 							    const char *format, ...)
 {
@@ -51,9 +51,9 @@ __attribute__((format(printf, 3, 4))) static void print_row(size_t width, const 
 		text_print_wrapped(stdout, text, used, width, WRAP_WORDS);
 		goto out;
 	}
-	for (size_t length = strlen(columns); length && columns[length - 1] == ' '; length--)
-		columns[length - 1] = '\0';
-	text_print_wrapped(stdout, columns, 0, width, WRAP_NAMES);
+	for (size_t length = strlen(escaped); length && escaped[length - 1] == ' '; length--)
+		escaped[length - 1] = '\0';
+	puts(escaped);
 	if (text[0]) {
 		printf("%*s", HANGING_INDENT, "");
 		text_print_wrapped(stdout, text, HANGING_INDENT, width,
@@ -161,9 +161,9 @@ static void table_group(struct listing *listing, const struct pmctl_group_info *
 static void print_event_row(const struct listing *listing, const char *const cells[4],
 			    const char *text)
 {
-	/* For another CPU there is no verdict. */
+	/* For another machine there is no verdict. */
 	const size_t widths[] = { EVENT_WIDTH, strlen("package"), strlen("Unit"),
-				  listing->cpu ? strlen("Here") : STATUS_WIDTH };
+				  listing_is_local(listing) ? STATUS_WIDTH : strlen("Here") };
 	size_t used = 0, wanted = 0;
 	struct strbuf columns;
 
@@ -180,7 +180,8 @@ static void print_event_row(const struct listing *listing, const char *const cel
 static void table_event(struct listing *listing, const struct pmctl_event_info *event)
 {
 	const char *const cells[] = { event->name, pmctl_scope_name(event->scope), event->unit,
-				      listing->cpu ? "-" : pmctl_status_name(event->status) };
+				      listing_is_local(listing) ? pmctl_status_name(event->status) :
+								  "-" };
 	char *text;
 
 	if (strcmp(listing->component, event->component) != 0) {
@@ -191,7 +192,7 @@ static void table_event(struct listing *listing, const struct pmctl_event_info *
 				"Description");
 		free(text);
 	}
-	if (!listing->cpu && event->status >= PMCTL_STATUS_UNDEFINED)
+	if (listing_is_local(listing) && event->status >= PMCTL_STATUS_UNDEFINED)
 		legend_add_note(&listing->legend, event->note);
 	text = must_print(event->aliases[0] ? "%s (also %s)" : "%s", event->description,
 			  event->aliases);
@@ -205,7 +206,7 @@ static void table_end_section(struct listing *listing)
 		return;
 	if (listing->section == SECTION_GROUPS)
 		puts("\n'pmctl list groups NAME' shows a group's events and formulas.");
-	if (listing->section == SECTION_EVENTS && !listing->cpu && !listing->selected)
+	if (listing->section == SECTION_EVENTS && listing_is_local(listing) && !listing->selected)
 		puts("\n'pmctl list events --component pfm' shows the names that libpfm4 adds.");
 }
 

@@ -7,9 +7,11 @@
 #include "cli/memory.h"
 #include "cli/output/layout.h"
 #include "cli/output/roofline.h"
+#include "cli/text.h"
 
 /* Enough to compare by; a block's own tables have more. */
 #define OVERVIEW_DIGITS 4
+#define COMMAND_WIDTH 16
 
 struct overview_line {
 	const char *label;
@@ -194,16 +196,32 @@ static bool add_sizes(struct overview *overview, bool ranks)
 	return differ;
 }
 
-/* Against the first line, and only for one and the same program. */
+/* Adds a column of the results' commands, unless they are all the same. */
+static bool add_commands(struct overview *overview)
+{
+	struct grid_column *column = grid_add_column(&overview->grid, ALIGN_LEFT, "Command");
+	const char *first = overview->lines[0].block->info->command;
+	bool differ = false;
+
+	for (size_t i = 0; i < overview->count && !overview->lines[i].sum; i++) {
+		const char *command = overview->lines[i].block->info->command;
+
+		grid_set(column, i + 1, "%s", command);
+		text_shorten(column->cells[i + 1], COMMAND_WIDTH);
+		differ |= strcmp(command, first) != 0;
+	}
+	if (!differ)
+		grid_drop_columns(&overview->grid, overview->grid.count - 1);
+	return differ;
+}
+
+/* Against the first line. */
 static void add_speedups(struct overview *overview)
 {
 	const struct overview_line *lines = overview->lines;
 	const struct cell *first = line_cell(&lines[0], &time_info, PMCTL_STAT_VALUE);
 	struct grid_column *column;
 
-	for (size_t i = 0; i < overview->count && !lines[i].sum; i++)
-		if (strcmp(lines[i].block->info->command, lines[0].block->info->command) != 0)
-			return;
 	column = grid_add_column(&overview->grid, ALIGN_DECIMAL, "Speed-up");
 	for (size_t i = 0; first && i < overview->count && !lines[i].sum; i++) {
 		const struct cell *time = line_cell(&lines[i], &time_info, PMCTL_STAT_VALUE);
@@ -293,10 +311,12 @@ static void overview_fill(struct overview *overview, enum overview_detail detail
 	bool scaling = false;
 
 	grid_drop_columns(&overview->grid, 1);
-	if (overview->cost)
+	if (overview->cost) {
 		add_percentages(overview);
-	else
-		scaling = add_sizes(overview, true) || add_sizes(overview, false);
+	} else {
+		scaling = !add_commands(overview);
+		scaling &= add_sizes(overview, true) || add_sizes(overview, false);
+	}
 	add_quantity(overview, &time_info);
 	if (scaling)
 		add_speedups(overview);
