@@ -295,6 +295,14 @@ static void constants_come_from_the_machine_or_leave_no_value(void **state)
 	assert_rows(result, "bits/total", "256");
 	assert_rows(result, "MHz/total", "2200");
 	pmctl_result_free(result);
+
+	/* A rating in the name goes first, with however many decimals. */
+	strcpy(scene->tree->ctx->host.topology->identity.name, "Made-up CPU @ 2.5GHz");
+	scene->tree->ctx->host.facts.pid = 0;
+	result = scene_result(scene, "n1", -1, -1);
+	ADD_RUN(result, SECOND, counted(0, CPU, 0, 3));
+	assert_rows(result, "MHz/total", "2500");
+	pmctl_result_free(result);
 }
 
 static void an_open_region_flags_its_time_and_what_uses_it(void **state)

@@ -188,12 +188,14 @@ void section_settle(struct section *section, const struct stored_group *group)
 
 		reading_attest(reading, EVIDENCE_ALIVE, dead ? NOTE(DEAD) : 0);
 		if (status_has_value(reading->status))
-			reading->status =
-				status_worst(reading->status,
-					     evidence_judge(reading->evidence, 0, &reading->notes));
+			reading->status = status_worst(reading->status,
+						       evidence_judge(reading->evidence,
+								      READING_NEEDS,
+								      &reading->notes));
 	}
-	section->status = status_worst(section->status,
-				       evidence_judge(section->evidence, 0, &section->notes));
+	section->status =
+		status_worst(section->status,
+			     evidence_judge(section->evidence, SECTION_NEEDS, &section->notes));
 }
 
 void section_cut_short(struct section *section, note_set why)
