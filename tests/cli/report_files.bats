@@ -160,8 +160,8 @@ ALL_ROWS='(.intervals[]?.rows[], .rows[])'
 }
 
 @test "the manual lists every note code, and no other" {
-	sed -n 's/^\tX([A-Z_]*, "\([^"]*\)".*/\1/p' "$ROOT/user/counter/note.h" | sort >codes
-	sed -n '/^## Note codes/,/^## [^N]/s/^| `\([^`]*\)`.*/\1/p' "$ROOT/docs/formats.md" | sort >listed
-	[ "$(wc -l <codes)" -gt 30 ]
+	sed -n 's/^\t\[NOTE_[A-Z_]*\] = { "\([^"]*\)".*/\1/p' "$ROOT/user/lib/base/notes.c" | sort >codes
+	sed -n '/^## Note codes/,$s/^| `\([^`]*\)`.*/\1/p' "$ROOT/docs/statuses.md" | sort >listed
+	[ "$(wc -l <codes)" = "$(grep -cE '^\s+NOTE_[A-Z_]+( = \w+)?,$' "$ROOT/user/counter/note.h")" ]
 	diff codes listed
 }
