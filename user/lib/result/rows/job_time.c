@@ -133,7 +133,9 @@ static void host_time_judge(struct host_time *host, const struct rank_times *ran
 		host->time_ns = MAX(ranks->earned_ns, ranks->longest_ns);
 		return;
 	}
-	host->time_ns = least_ns;
+	/* Starts are stored to the microsecond, so even ranks in step seem a little apart. */
+	if (least_ns - ranks->longest_ns > NEGLIGIBLE_GAP_NS)
+		host->time_ns = least_ns;
 	if (exceeds(most_ns, least_ns, 0))
 		host->objections = NOTE(TIME_UNKNOWN);
 }
