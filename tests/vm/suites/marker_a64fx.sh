@@ -119,6 +119,12 @@ test_core_energy_says_when_it_leaves_out_idle_time() {
 	on_both idle_noted pin 0 begin asleep sleep 100 end asleep
 }
 
+test_a_region_of_the_whole_process_has_the_idle_cores_too() {
+	as_member pmctl stat --marker=process -C 0-3 -g ENERGY -o out.csv play add "$CORE 3 1000" \
+		begin r add "$CORE 3 5" add "$L2 0 1" end r add "$L2 0 1000"
+	assert_eq "$(rows r EA_CORE total value,status) $(rows r EA_L2 cmg)" '40,ok 0,32,ok'
+}
+
 descriptors_replaced() {
 	assert_eq "$(rows r EA_CORE total value,status)" 24,ok
 	assert_eq "$(rows later EA_L2 cmg)" 0,32,ok
