@@ -12,8 +12,8 @@ extern const unsigned int rseq_size __asm__("__rseq_size") __attribute__((weak))
 #define RSEQ_CPU_ID 4
 
 /* Samples of CPU times may visit so many threads at first, and then one more in each period. */
-#define SAMPLE_ALLOWANCE 50000
-#define SAMPLE_PERIOD_NS 10000
+#define SAMPLE_ALLOWANCE 20000
+#define SAMPLE_PERIOD_NS 200000
 
 __thread struct marker_thread *this_thread;
 
