@@ -87,6 +87,13 @@ setup_file() {
 	[ "$errors" -gt 10 ]
 }
 
+@test "totals that change while they are copied are not taken for damaged" {
+	run -0 measure threads 3 [ thread 0 [ repeat 10 [ snapshot /dev/null ] ] \
+		repeat 200 [ register r%i ] repeat 200 [ begin r%i touch 1 end r%i ] ]
+	equal "$output" ''
+	equal "$(total r199 calls value,status)" 3,ok
+}
+
 @test "a snapshot that does not fit leaves the previous one" {
 	run -0 pmctl stat -m -e page-faults -o out.csv sh -c 'trap "" XFSZ; ulimit -f 64
 		exec play begin a end a snapshot now.json \

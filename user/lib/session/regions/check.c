@@ -196,9 +196,7 @@ static bool check_region(const struct shm_bounds *bounds, const struct shm_regio
 			if (totals->section != region->sections[i] ||
 			    !check_thread_totals(bounds, totals))
 				return false;
-			/* A region that has been entered has its place in the order. */
-			if (thread_totals_used(totals))
-				*used += !region->length || region->order;
+			*used += thread_totals_used(totals);
 		}
 	}
 	return sound;

@@ -190,7 +190,8 @@ static int compare_order(const void *left, const void *right)
 	const struct shm_region *a = *(const struct shm_region *const *)left;
 	const struct shm_region *b = *(const struct shm_region *const *)right;
 
-	return (a->order > b->order) - (a->order < b->order);
+	/* One that was first entered while the copy was made has no place yet, and comes last. */
+	return (a->order - 1 > b->order - 1) - (a->order - 1 < b->order - 1);
 }
 
 static int collect_sections(struct collection *collection)
@@ -207,8 +208,7 @@ static int collect_sections(struct collection *collection)
 		return -ENOMEM;
 	count = 0;
 	shm_for_each(region, shm, shm->regions, next)
-		if (region->order)
-			sorted[count++] = region;
+		sorted[count++] = region;
 	qsort(sorted, count, sizeof(const struct shm_region *), compare_order);
 	for (size_t i = 0; !err && i < count; i++)
 		for (uint32_t group = 0; !err && group < shm->group_count; group++)
