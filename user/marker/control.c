@@ -97,7 +97,7 @@ static int copy_to_path(int source, const char *path)
 
 	if (lstat(path, &old))
 		return errno == ENOENT ? copy_and_rename(source, path, NULL) : -errno;
-	/* A link stays one. Devices and pipes cannot be replaced, and read-only files must not be. */
+	/* A link stays one. A device or pipe cannot be replaced, nor may a read-only file. */
 	real = realpath(path, NULL);
 	if (real && !stat(real, &old) && S_ISREG(old.st_mode) && !access(real, W_OK))
 		err = copy_and_rename(source, real, &old);

@@ -201,8 +201,7 @@ static bool open_perf(struct thread_counters *counters, bool grouped)
 		const struct shm_counter *task = &counters->tasks[i];
 		struct task_counter *counter = &counters->list[i];
 
-		counter->view = shm_counter_is_view(task);
-		counter->timed = counter->view ||
+		counter->timed = shm_counter_is_view(task) ||
 				 (task->flags & (COUNTER_ROTATE | SHM_COUNTER_TIMED));
 		open_perf_counter(counters, i, grouped);
 	}

@@ -24,7 +24,6 @@ struct task_counter {
 	int fd; /* perf's, or negative */
 	uint32_t leader; /* index of the counter whose read() returns this one */
 	bool timed; /* its times matter: it takes turns, is a view, or misses idle time */
-	bool view;
 	bool refused;
 	enum pmctl_status status; /* why it was last lost */
 	uint64_t notes;

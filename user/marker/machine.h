@@ -143,20 +143,22 @@ static __always_inline bool read_in_user_mode(const struct perf_event_mmap_page 
 	return true;
 }
 
-/* The times of such a counter, which is on the hardware. The page has them as of its last update. */
+/* The times of a counter that is on the hardware. The page has them as of its last update. */
 static __always_inline void times_in_user_mode(const struct perf_event_mmap_page *page,
 					       uint64_t *enabled, uint64_t *running)
 {
 	uint32_t sequence;
 
 	do {
-		uint64_t since_update;
+		uint64_t ticks, high, low, since_update;
 
 		sequence = page->lock;
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		since_update = page->time_offset +
-			       (uint64_t)((unsigned __int128)ticks_now() * page->time_mult >>
-					  page->time_shift);
+		ticks = ticks_now();
+		high = ticks >> page->time_shift;
+		low = ticks - (high << page->time_shift);
+		since_update = page->time_offset + high * page->time_mult +
+			       (low * page->time_mult >> page->time_shift);
 		*enabled = page->time_enabled + since_update;
 		*running = page->time_running + since_update;
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);

@@ -216,8 +216,15 @@ int prepare_totals(struct marker_thread *thread, struct thread_region *region)
 	region->previous_group = region_last_group(thread, region);
 	region->previous_calls = totals->calls;
 	if (totals != region->totals) {
+		const struct cpu_domains *around = shm_at(thread->shm, totals->around);
+
 		region->sample_due = totals->ticks + totals->ticks / 8;
 		region->clock = view_clock(thread, totals);
+		region->sole_domain = NULL;
+		if (around->count == 1)
+			region->sole_domain = &shm_domain_totals(thread->shm, section,
+								 *around->domains)
+						       ->occupancy;
 	}
 	region->totals = totals;
 	region->occupancy = &section->occupancy;
@@ -312,7 +319,7 @@ void prepare_span(struct marker_thread *thread, struct thread_region *region)
 
 	note_first_entry(thread->shm, region->entry);
 	note_cpu(totals, region->cpu);
-	/* With no log of its switches, a free thread could visit another CMG and come back unseen. */
+	/* With no log of its switches, a free thread could visit another CMG unseen. */
 	if (thread->group->viewed && !thread->counters.watch.log && !totals->roamed &&
 	    thread->confined_cpu != region->cpu) {
 		if (confined(thread, totals))

@@ -41,6 +41,7 @@ struct thread_region {
 	/* The module's arguments. Their handle is 0 if there is none. */
 	struct pmctl_ioc_mark enter, leave;
 
+	struct occupancy *sole_domain; /* of the totals, if they have just one; else NULL */
 	/* Among ranks, for views: their CMG's clock, and what it read when the span began. */
 	const struct rank_clock *clock;
 	uint64_t clock_start;
@@ -54,8 +55,7 @@ struct thread_region {
 	struct shm_region *entry;
 	uint32_t all_totals; /* all of this thread's, linked by sibling */
 	bool failed_to_enter; /* the module has no span to leave */
-	uint32_t
-		previous_group; /* in which the region was last finished before the present totals */
+	uint32_t previous_group; /* in which it was last finished before these totals */
 	uint64_t previous_calls; /* of the totals when they were chosen */
 	struct count start[];
 };

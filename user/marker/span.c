@@ -147,21 +147,32 @@ static __always_inline void add_earned(const struct marker_thread *thread,
 {
 	const uint64_t reading = rank_clock_reading(load_relaxed(region->clock->state), now);
 	const int64_t earned = (int64_t)(reading - region->clock_start) >> RANK_COUNT_BITS;
+	const uint64_t ticks = now - region->totals->since;
+	const uint32_t count = thread->counters.count;
 	uint64_t *sums = shm_at(thread->shm, region->totals->earned);
+	/* In units of 2^-32. Being alone gives exactly the whole. */
+	uint64_t part = UINT64_C(1) << 32;
 
-	for (uint32_t i = 0; i < thread->counters.count; i++) {
+	if (earned < (int64_t)ticks)
+		part = earned > 0 ? (uint64_t)((double)earned / (double)ticks * (double)part) : 0;
+	/* Only those of views are ever looked at. */
+	for (uint32_t i = 0; i < count; i++) {
 		const uint64_t start = region->start[i].value, end = thread->now[i].value;
 
-		if (thread->counters.list[i].view && end >= start && end != COUNT_LOST)
-			sums[i] += rank_earned_part(end - start, earned > 0 ? (uint64_t)earned : 0,
-						    now - region->totals->since);
+		if (end >= start && end != COUNT_LOST)
+			sums[i] += (uint64_t)(((unsigned __int128)(end - start) * part +
+					       (UINT64_C(1) << 31)) >>
+					      32);
 	}
 }
 
 static __always_inline void enter_domains(struct marker_thread *thread,
 					  struct thread_region *region, uint64_t now)
 {
-	domains_enter(&thread->access, region->totals, now);
+	if (region->sole_domain)
+		occupancy_change(&thread->access, region->sole_domain, now, true);
+	else
+		domains_enter(&thread->access, region->totals, now);
 	if (region->clock)
 		region->clock_start = rank_clock_reading(load_relaxed(region->clock->state), now);
 }
@@ -171,7 +182,10 @@ static __always_inline void leave_domains(struct marker_thread *thread,
 {
 	if (region->clock)
 		add_earned(thread, region, now);
-	domains_leave(&thread->access, region->totals, now);
+	if (region->sole_domain)
+		occupancy_change(&thread->access, region->sole_domain, now, false);
+	else
+		domains_leave(&thread->access, region->totals, now);
 }
 
 static void change_hold(struct marker_thread *thread, struct thread_region *region, bool hold)

@@ -32,7 +32,7 @@ struct marker_thread {
 	uint64_t check_due; /* in ticks: when to make sure again that the descriptors are ours */
 	uint32_t checked_domains; /* the struct cpu_domains whose counters that covered */
 	const int32_t *cpu; /* the kernel's word, or NULL */
-	/* The CPU on which the thread's affinity was last found to lie within one set of domains. */
+	/* The CPU on which its affinity was last found to lie within one set of domains. */
 	int32_t confined_cpu;
 
 	struct shm_thread *entry;

@@ -17,6 +17,13 @@
 /* Whether an Arm CPU has atomic instructions, which are far better under contention. */
 extern bool atomic_has_lse __attribute__((visibility("hidden")));
 
+/* For a function that is called only then, and has many atomics. Each would otherwise be a call. */
+#if defined(__aarch64__) && !defined(__clang__)
+#define WITH_LSE __attribute__((target("+lse")))
+#else
+#define WITH_LSE
+#endif
+
 #if defined(__aarch64__) && !defined(__SANITIZE_THREAD__)
 /*
  * add_atomic() for a marker's fast path. The compiler would choose between the two forms in a

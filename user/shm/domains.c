@@ -181,20 +181,6 @@ void domains_release(const struct domain_access *access, struct thread_totals *t
 	totals->holding = false;
 }
 
-static __always_inline void occupy(const struct domain_access *access, struct occupancy *occupancy,
-				   uint64_t now, bool enter)
-{
-	struct shm_stay *stay;
-
-	if (enter ? !occupancy_enter(occupancy, now) : !occupancy_leave(occupancy, now))
-		return;
-	stay = occupancy_stay(access->shm, occupancy);
-	if (stay && enter)
-		rank_stay_enter(access->ranks, &stay->rank);
-	else if (stay)
-		rank_stay_leave(access->ranks, &stay->rank);
-}
-
 static __always_inline void occupy_domains(const struct domain_access *access,
 					   const struct thread_totals *totals, uint64_t now,
 					   bool enter)
@@ -204,8 +190,9 @@ static __always_inline void occupy_domains(const struct domain_access *access,
 	const struct cpu_domains *around = shm_at(shm, totals->around);
 
 	for (uint32_t i = 0; i < around->count; i++)
-		occupy(access, &shm_domain_totals(shm, section, around->domains[i])->occupancy, now,
-		       enter);
+		occupancy_change(access,
+				 &shm_domain_totals(shm, section, around->domains[i])->occupancy,
+				 now, enter);
 }
 
 void domains_enter(const struct domain_access *access, const struct thread_totals *totals,
@@ -229,7 +216,7 @@ void thread_totals_abandon(const struct domain_access *access, struct thread_tot
 		return;
 	store_relaxed(totals->abandoned, true);
 	if (totals->since) {
-		occupy(access, &section->occupancy, now, false);
+		occupancy_change(access, &section->occupancy, now, false);
 		if (shm_group_keeps_domains(shm_group(access->shm, section->group)))
 			domains_leave(access, totals, now);
 		store_relaxed(totals->abandoned_ticks, now - totals->since);

@@ -26,7 +26,22 @@ int domain_counter_sample(const struct domain_access *access, uint32_t index,
 void domains_hold(const struct domain_access *access, struct thread_totals *totals);
 void domains_release(const struct domain_access *access, struct thread_totals *totals);
 
-/* These keep the time of the thread's domains. */
+/* Enters or leaves an occupancy, and with it the ranks' table. */
+static __always_inline void occupancy_change(const struct domain_access *access,
+					     struct occupancy *occupancy, uint64_t now, bool enter)
+{
+	struct shm_stay *stay;
+
+	if (enter ? !occupancy_enter(occupancy, now) : !occupancy_leave(occupancy, now))
+		return;
+	stay = occupancy_stay(access->shm, occupancy);
+	if (stay && enter)
+		rank_stay_enter(access->ranks, &stay->rank);
+	else if (stay)
+		rank_stay_leave(access->ranks, &stay->rank);
+}
+
+/* The same for all of the thread's domains. */
 void domains_enter(const struct domain_access *access, const struct thread_totals *totals,
 		   uint64_t now);
 void domains_leave(const struct domain_access *access, const struct thread_totals *totals,

@@ -56,7 +56,7 @@ static key_hash hash_text(key_hash hash, const char *text)
 /* ---- Clocks ---- */
 
 /* The state with another n that reads the same at that time. */
-static uint64_t state_with_count(uint64_t reading, uint64_t count, uint64_t ticks)
+static __always_inline uint64_t state_with_count(uint64_t reading, uint64_t count, uint64_t ticks)
 {
 	return reading - (count ? ticks / count << RANK_COUNT_BITS : 0) + count;
 }
@@ -171,21 +171,21 @@ bool rank_stay_init(const struct rank_table *table, const struct rank_key *key,
 	return stay->clock;
 }
 
-void rank_stay_enter(const struct rank_table *table, struct rank_stay *stay)
+static __always_inline void stay_enter(const struct rank_table *table, struct rank_stay *stay)
 {
 	struct rank_clock *clock = rank_clock_at(table, stay->clock);
 	uint64_t ticks;
 
 	if (!clock)
 		return;
-	add_inline(stay->earned, -clock_change(clock, table->member, 1, &ticks), "x");
-	add_inline(stay->ticks, -ticks, "x");
-	add_inline(stay->inside, 1, "w");
+	add_atomic(stay->earned, -clock_change(clock, table->member, 1, &ticks));
+	add_atomic(stay->ticks, -ticks);
+	add_atomic(stay->inside, 1);
 	if (!load_relaxed(stay->first_ticks))
 		store_relaxed(stay->first_ticks, ticks);
 }
 
-void rank_stay_leave(const struct rank_table *table, struct rank_stay *stay)
+static __always_inline void stay_leave(const struct rank_table *table, struct rank_stay *stay)
 {
 	struct rank_clock *clock = rank_clock_at(table, stay->clock);
 	uint64_t ticks;
@@ -193,10 +193,45 @@ void rank_stay_leave(const struct rank_table *table, struct rank_stay *stay)
 	/* The thread that came first may have had markers of release 1.0.0, which do not enter. */
 	if (!clock || !load_relaxed(stay->inside))
 		return;
-	add_inline(stay->inside, UINT32_MAX, "w");
-	add_inline(stay->earned, clock_change(clock, table->member, -1, &ticks), "x");
-	add_inline(stay->ticks, ticks, "x");
+	add_atomic(stay->inside, -1);
+	add_atomic(stay->earned, clock_change(clock, table->member, -1, &ticks));
+	add_atomic(stay->ticks, ticks);
 	store_relaxed(stay->last_ticks, ticks);
+}
+
+static WITH_LSE void stay_enter_lse(const struct rank_table *table, struct rank_stay *stay)
+{
+	stay_enter(table, stay);
+}
+
+static WITH_LSE void stay_leave_lse(const struct rank_table *table, struct rank_stay *stay)
+{
+	stay_leave(table, stay);
+}
+
+static __attribute__((noinline)) void stay_change(const struct rank_table *table,
+						  struct rank_stay *stay, bool enter)
+{
+	if (enter)
+		stay_enter(table, stay);
+	else
+		stay_leave(table, stay);
+}
+
+void rank_stay_enter(const struct rank_table *table, struct rank_stay *stay)
+{
+	if (atomic_has_lse)
+		stay_enter_lse(table, stay);
+	else
+		stay_change(table, stay, true);
+}
+
+void rank_stay_leave(const struct rank_table *table, struct rank_stay *stay)
+{
+	if (atomic_has_lse)
+		stay_leave_lse(table, stay);
+	else
+		stay_change(table, stay, false);
 }
 
 void rank_stay_reset(const struct rank_table *table, struct rank_stay *stay)
@@ -227,7 +262,7 @@ struct rank_time rank_stay_read(const struct rank_table *table, const struct ran
 	ticks = load_relaxed(stay->ticks) + inside * now;
 	earned = load_relaxed(stay->earned) + inside * rank_clock_reading(state, now);
 	earned >>= RANK_COUNT_BITS;
-	/* Caught or killed between the steps of a change, a stay is off by a whole clock reading. */
+	/* Between the steps of a change, a stay is off by a whole reading of the clock. */
 	if (ticks > now - load_relaxed(stay->first_ticks) + ticks_per_second() || earned > ticks)
 		return (struct rank_time){ 0 };
 	return (struct rank_time){ ticks_to_ns(ticks), ticks_to_ns(earned) };

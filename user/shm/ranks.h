@@ -102,7 +102,8 @@ static inline uint64_t rank_earned_part(uint64_t count, uint64_t earned, uint64_
 }
 
 /* NULL for index 0, or one that is out of range. */
-static inline struct rank_clock *rank_clock_at(const struct rank_table *table, uint32_t index)
+static __always_inline struct rank_clock *rank_clock_at(const struct rank_table *table,
+							uint32_t index)
 {
 	if (!table->base || index - 1 >= RANK_TABLE_SIZE / sizeof(struct rank_clock) - 1)
 		return NULL;
@@ -110,7 +111,7 @@ static inline struct rank_clock *rank_clock_at(const struct rank_table *table, u
 }
 
 /* What a clock in that state reads at a time, in ticks, shifted left by RANK_COUNT_BITS. */
-static inline uint64_t rank_clock_reading(uint64_t state, uint64_t ticks)
+static __always_inline uint64_t rank_clock_reading(uint64_t state, uint64_t ticks)
 {
 	const uint64_t count = state & RANK_COUNT_MASK;
 

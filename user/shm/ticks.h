@@ -5,7 +5,7 @@
 
 #include "common/base.h"
 
-static inline uint64_t ticks_now(void)
+static __always_inline uint64_t ticks_now(void)
 {
 #ifdef __aarch64__
 	uint64_t ticks;

@@ -282,7 +282,7 @@ static int collect_copy(struct collection *collection, uint32_t callers)
 	const char *message = explain_left_out(collection, callers);
 	int err;
 
-	/* Other refusals are of names and ends, which take nothing from any region that is shown. */
+	/* Refused names and ends take nothing from any region that is shown. */
 	if (message || shm->refusals[REFUSED_THREADS] || shm->refusals[REFUSED_MEMORY])
 		collection->missing |= NOTE(MARKER_REFUSED);
 	if (collection->running)

@@ -267,7 +267,7 @@ static struct reading shared_reading(const struct region_reader *reader,
 		reading_degrade(&reading, PMCTL_STATUS_NOT_COUNTED,
 				missed ? missed : NOTE(READ_FAILED));
 	reading_judge(&reading, shared->rotates);
-	/* Markers check the descriptors that they read, and say when the module did not let them in. */
+	/* Markers check their descriptors, and say when the module did not let them in. */
 	reading_attest(&reading, EVIDENCE_OURS, missed);
 
 	if (state->domain_totals && state->domain_totals->moved)
