@@ -14,6 +14,7 @@
 #define NR_SLOTS 12
 #define MAX_ENTRIES 12
 #define ARENA_SIZE 65536
+#define ROUND_CALLS 500000
 
 struct slot {
 	int fd;
@@ -174,6 +175,9 @@ static void fuzz_open(struct slot *slot)
 
 	for (uint32_t i = 0; i < nr; i++) {
 		specs[i] = random_counter(account || one_in(2));
+		/* An emulated CPU takes very long to answer an interrupt. */
+		if (specs[i].cpu != THREAD && !one_in(4))
+			specs[i].cpu = sched_getcpu();
 		if (specs[i].cpu != THREAD && one_in(3)) {
 			specs[i].enter_cpus = pointer(&mask);
 			specs[i].enter_cpus_size = mostly(sizeof(mask));
@@ -266,7 +270,10 @@ static void fuzz_mark(struct slot *slot)
 		.tallies = pointer(arena),
 	};
 
-	call(slot, one_in(2) ? PMCTL_IOC_ENTER : PMCTL_IOC_LEAVE, &request);
+	if (one_in(8))
+		call(slot, PMCTL_IOC_TALLIES(request.nr_tallies % 512), arena);
+	else
+		call(slot, one_in(2) ? PMCTL_IOC_ENTER : PMCTL_IOC_LEAVE, &request);
 }
 
 /* Some replies stay unread, so dumps also meet closed sockets and holdings that have changed. */
@@ -307,11 +314,13 @@ static const struct action {
 	{ fuzz_open, 20 },  { fuzz_topology, 15 }, { fuzz_info, 10 },  { fuzz_reopen, 10 },
 };
 
-static void act(void)
+/* All but the first two actions allocate, and cost ten to a hundred times as much. */
+static void act(bool thrifty)
 {
 	const struct action *action = actions;
+	uint32_t sides = thrifty && !one_in(5) ? actions[0].weight + actions[1].weight : 1000;
 
-	for (uint32_t dice = roll(1000); dice >= action->weight; action++)
+	for (uint32_t dice = roll(sides); dice >= action->weight; action++)
 		dice -= action->weight;
 	action->run(&slots[roll(NR_SLOTS)]);
 }
@@ -342,8 +351,11 @@ int main(int argc, char **argv)
 	srand48((long)number_argument(argv[1]));
 	nr_calls = number_argument(argv[2]);
 	set_up();
-	for (unsigned long i = 0; i < nr_calls; i++)
-		act();
+	for (unsigned long i = 0; i < nr_calls; i++) {
+		if (i && i % ROUND_CALLS == 0)
+			fprintf(stderr, "fuzz: uid %d: %lu calls so far\n", geteuid(), i);
+		act(i >= ROUND_CALLS);
+	}
 	printf("fuzz: uid %d, seed %s: %lu calls, %lu ioctls accepted, %lu faults injected\n",
 	       geteuid(), argv[1], nr_calls, nr_accepted, nr_faults);
 	/* A fuzzer that is turned away at the door tests nothing. */
