@@ -60,3 +60,24 @@ metric() {
 	pmctl stat -o out.csv sh -c :
 	[[ $(metric 'CPUs utilized') == [0-9]*' ok' ]]
 }
+
+@test "a metric may name an earlier one, and groups may be joined" {
+	printf '%s\n' EVENTSET 'F page-faults' METRICS 'Half way F * 0 + 3' 'Whole 2 * Half_way' >two.txt
+	pmctl stat -g two.txt+mine.txt -o out.csv true
+	[ "$(metric Whole)" = "6 ok" ]
+	[ "$(metric Seven)" = "7 ok" ]
+	[ "$(grep -c ',two+mine,event,page-faults,total,' out.csv)" = 1 ]
+}
+
+@test "under a launcher, N means the rank's own CPUs where they are enough" {
+	[ "$(nproc)" -ge 2 ] || skip "needs two CPUs"
+	cpus_of() {
+		PMI_RANK=1 PMI_SIZE=2 taskset -c "$last" pmctl stat -C "$1" -e task-clock -o /dev/null \
+			sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status
+	}
+	last=$(awk -F'[-,\t]' '/Cpus_allowed_list/ { print $NF }' /proc/self/status)
+	[ "$(cpus_of N:0)" = "$last" ]
+	[ "$(cpus_of E:N:1)" = "$last" ]
+	[[ $(cpus_of N:0-1) == *[-,]* ]]
+	[[ $(cpus_of E:N:2) == *[-,]* ]]
+}

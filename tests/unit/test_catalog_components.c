@@ -2,7 +2,6 @@
 /* What is not asked for is never initialised. A huge stand-in takes the place of libpfm4. */
 #include <errno.h>
 #include <stdlib.h>
-#include <errno.h>
 #include <string.h>
 
 #include "fake_pmus.h"

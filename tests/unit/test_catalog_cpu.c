@@ -434,8 +434,7 @@ static void test_the_watchdog_and_fixed_counters_take_their_places(void **state)
 	fake_tree_reopen(*state);
 	assert_false(fits(*state, four));
 	assert_true(fits(*state, "instructions,rc4,rc5,r1c7,r4c7"));
-	assert_true(resolved(*state, "cpu/event=0,umask=0x80/")->instances[0].needs_leader);
-	assert_false(resolved(*state, "cpu/event=0,umask=4/")->instances[0].needs_leader);
+	assert_true(fits(*state, "cpu/event=0,umask=0x80/,rc4,rc5,r1c7,r4c7"));
 }
 
 static void test_perfs_event_strings_are_taken(void **state)

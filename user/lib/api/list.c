@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "lib/api/context.h"
-#include "lib/base/names.h"
+#include "lib/base/notes.h"
 #include "lib/event/resolve.h"
 #include "lib/group/load.h"
 #include "lib/plan/slots.h"

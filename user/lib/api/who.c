@@ -99,7 +99,7 @@ static const struct known_event *find_event(struct holding_walk *walk,
 {
 	if (!walk->events_loaded)
 		load_known_events(walk);
-	for (size_t i = 0; i < walk->event_count; i++) {
+	for (size_t i = 0; walk->events && i < walk->event_count; i++) {
 		const struct known_event *known = &walk->events[i];
 
 		if (memcmp(known->config, holding->config, sizeof(known->config)) == 0 &&

@@ -16,7 +16,7 @@
 /* The number of the fixed counter for cycles, on the CPUs that have one. */
 #define FIXED_CYCLES 1
 
-/* Intel's top-down metrics are event 0 with a unit mask from 0x80 on. */
+/* Intel's top-down metrics are event 0 with a unit mask from 0x80 on. They take no counter. */
 #define METRIC_EVENT_MASK UINT64_C(0x80ff)
 #define METRIC_EVENT UINT64_C(0x8000)
 
@@ -286,9 +286,8 @@ static int describe_config(struct catalog *catalog, uint64_t config, struct even
 		set_slots(catalog->cores, instance, row ? row->traits : "");
 		if (arm && instance->encoding.config[1] & ARM_CONFIG1_LONG)
 			instance->slots *= 2;
-		instance->needs_leader = catalog->model->vendor == VENDOR_INTEL &&
-					 (config & METRIC_EVENT_MASK) == METRIC_EVENT;
-		if (instance->needs_leader)
+		if (catalog->model->vendor == VENDOR_INTEL &&
+		    (config & METRIC_EVENT_MASK) == METRIC_EVENT)
 			instance->slots = 0;
 	}
 	if (row)

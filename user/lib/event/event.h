@@ -32,8 +32,6 @@ struct pmu_instance {
 	 */
 	uint32_t fixed;
 	bool fixed_only;
-	/* Intel's top-down metrics: right only in a perf group that slots leads, read by read(). */
-	bool needs_leader;
 };
 
 enum event_mode {

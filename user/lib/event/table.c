@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "common/heap.h"
-#include "lib/base/names.h"
+#include "lib/base/notes.h"
 #include "lib/base/tsv.h"
 #include "lib/base/words.h"
 #include "lib/topology/topology.h"

@@ -8,7 +8,7 @@
 #define TABLE_FILES_MAX 16
 #define CORE_KIND_MAX 12
 
-/* docs/events.md explains the columns. */
+/* docs/cpus.md explains the columns. */
 struct table_row {
 	const char *name;
 	enum pmctl_scope scope;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What pmctl knows of a CPU: its row in cpus.tsv. docs/events.md explains the columns. */
+/* What pmctl knows of a CPU: its row in cpus.tsv. docs/cpus.md explains the columns. */
 #ifndef PMCTL_LIB_TOPOLOGY_MODEL_H
 #define PMCTL_LIB_TOPOLOGY_MODEL_H
 
