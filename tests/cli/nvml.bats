@@ -76,6 +76,37 @@ charged() {
 	[[ $(csv out.csv status,note name=GPU_ENERGY scope=total) == estimated,*sensor-period* ]]
 }
 
+# rank NUMBER UUIDS BEFORE AFTER
+rank() {
+	echo "$2" >models
+	SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=3 SLURM_PROCID=$1 measure "$3" "$4" "$1.json"
+}
+
+@test "a merge knows a GPU by its UUID, not by each rank's number for it" {
+	rank 0 'a H100' 0 1000
+	rank 1 'b H100' 0 2000
+	rank 2 'c H100 d H100' '0 0' '4000 8000'
+	pmctl report ./?.json -o out.csv
+	[ "$(csv out.csv value,status name=GPU_ENERGY scope=total rank= host=)" = 15,ok ]
+}
+
+@test "ranks that share a GPU count it once" {
+	local job=(SLURM_JOB_ID=$$ SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2)
+
+	# The inner rank's cgroup shows it the second GPU alone, as its GPU 0.
+	mkdir inner
+	echo 0 0 >gpus
+	echo a H100 b H100 >models
+	echo 0 >inner/gpus
+	echo b H100 >inner/models
+	env "${job[@]}" SLURM_PROCID=0 pmctl stat -g ENERGY_GPU -o 0.json \
+		env -C inner SLURM_PROCID=1 pmctl stat -g ENERGY_GPU -o ../1.json \
+		sh -c 'echo 1000 8000 >a; echo 8000 >b; mv a ../gpus; mv b gpus; sleep 0.35'
+	pmctl report 0.json 1.json -o out.csv
+	[ "$(csv out.csv id name=GPU_ENERGY scope=device rank= | wc -l)" = 2 ]
+	csv out.csv value name=GPU_ENERGY scope=total rank= host= | awk '{ print; exit $1 < 8 || $1 > 12 }'
+}
+
 @test "a driver that is not loaded gives no value, and the reason" {
 	pmctl stat -g ENERGY_GPU -o out.csv true
 	[ "$(csv out.csv value,status,note name=GPU_ENERGY scope=total)" = ,unsupported,no-gpu ]

@@ -109,7 +109,7 @@ check_constructs() {
 	[[ $output == *'app is linked statically'* ]]
 	run -0 watch true
 	[[ $output != *'linked statically'* ]]
-	[[ $(messages) == 'No '* ]]
+	[[ $(messages) == 'No OpenMP parallel region was seen'* ]]
 }
 
 @test "Debian's msgmerge has its one parallel loop measured, and gives the same output" {
