@@ -63,7 +63,7 @@ setup_file() {
 	[ "$(total $READ status,note)" = denied,gpu-counters-denied ]
 	echo 26 >refuse
 	measure true -e $READ
-	[[ $(total $READ status,note) == busy,*gpu-counters-busy ]]
+	[ "$(total $READ status,note)" = busy,gpu-counters-busy ]
 }
 
 @test "lost samples make the value partial" {
@@ -79,6 +79,19 @@ setup_file() {
 	run -3 measure 'echo crash >>samples.0; exit 3' -e $READ,page-faults
 	[[ $(total $READ status,note) == partial,*cupti-crashed* ]]
 	[ "$(total page-faults status)" = ok ]
+	run -125 pmctl list events --gpu CRASH
+	[[ $output == *'CUPTI crashed'* ]]
+}
+
+@test "a chip's metrics are listed without a GPU" {
+	pmctl list events --gpu gh100 -O >out.csv
+	[ "$(grep -c '^cuda::' out.csv)" = 24 ]
+	[ "$(pmctl list events --gpu GH100 '*dram*.sum' | grep -c ^cuda::)" = 2 ]
+	run -125 pmctl list events --gpu H100
+	[[ $output == *"unknown GPU chip 'H100'; CUPTI knows GH100"* ]]
+	echo GH100 >chips
+	pmctl list events --component cuda | grep "^$READ "
+	pmctl list components cuda | grep ' available.*GH100'
 }
 
 @test "nothing else loads CUPTI" {

@@ -33,6 +33,14 @@ setup_file() {
 	EOF
 }
 
+@test "a chip's metrics are listed by the library alone" {
+	LD_LIBRARY_PATH=${LIBRARY%/*} pmctl list events --gpu GH100 -O >out.csv
+	[ "$(grep -c '^cuda::' out.csv)" -gt 25000 ]
+	grep '^cuda::dram__bytes_read.sum,.*bytes read from DRAM' out.csv
+	LD_LIBRARY_PATH=${LIBRARY%/*} run -125 pmctl list events --gpu GV100
+	[[ $output == *'cannot sample a GV100'* ]]
+}
+
 @test "the group GPU fits in one pass on the data centre's chips" {
 	for chip in GA100 GH100 GB100; do
 		echo $chip >chips

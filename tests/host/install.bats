@@ -95,7 +95,9 @@ build() {
 }
 
 @test "a program may repeat the macros of LIKWID's own header" {
-	sed '/^#[a-z]* *LIKWID_MARKER_H/d' /usr/include/likwid-marker.h | sed '1i#if 1' >repeated.h
+	# LIKWID gives the GPU's GET five or six parameters, by its switch; pmctl's takes both.
+	sed -e 's/LIKWID_MARKER_H/REPEATED_H/' -e 's/LIKWID_NVMARKER_GET/OTHER_GET/' \
+		/usr/include/likwid-marker.h >repeated.h
 	for switch in -DLIKWID_PERFMON -ULIKWID_PERFMON; do
 		cc -Werror -fsyntax-only $switch "-I$PREFIX/include/pmctl/likwid" -include likwid.h \
 			-xc repeated.h
