@@ -50,7 +50,8 @@ The module lets members of the group pmctl count at any perf_event_paranoid.
 %setup -q
 
 # As variables of the environment, the flags are the same for both steps.
-%global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} MANDIR=%{_mandir}
+# pmctl-mpi is left out: it must be built with the MPI that a site uses.
+%global settings PREFIX=%{_prefix} LIBDIR=%{_libdir} MANDIR=%{_mandir} MPICC=
 %global flags export CFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}"
 
 %build

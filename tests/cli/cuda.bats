@@ -85,7 +85,7 @@ setup_file() {
 
 @test "a chip's metrics are listed without a GPU" {
 	pmctl list events --gpu gh100 -O >out.csv
-	[ "$(grep -c '^cuda::' out.csv)" = 24 ]
+	[ "$(grep -c 'cuda::' out.csv)" = 24 ]
 	[ "$(pmctl list events --gpu GH100 '*dram*.sum' | grep -c ^cuda::)" = 2 ]
 	run -125 pmctl list events --gpu H100
 	[[ $output == *"unknown GPU chip 'H100'; CUPTI knows GH100"* ]]

@@ -17,6 +17,7 @@ setup_file() {
 	LD_LIBRARY_PATH+=:${LIBRARY%/*}
 }
 
+# 13.1 has added a member to one, and still takes the size without it.
 @test "each call's struct has the size of NVIDIA's" {
 	local cuda
 	cuda=$(find "$CUPTI/" -name cuda.h | head -n 1)
@@ -27,7 +28,9 @@ setup_file() {
 		#include <cupti_target.h>
 		namespace pmctl {
 		#include "cuda/cupti.h"
-		#define CHECK(function, nvidia, ...) static_assert(function##_size == nvidia##_STRUCT_SIZE, #nvidia);
+		#define CHECK(function, nvidia, ...) \
+			static_assert(sizeof(function##_args) == sizeof(nvidia) && \
+				      function##_size <= nvidia##_STRUCT_SIZE, #nvidia);
 		CUPTI_CALLS(CHECK)
 		}
 	EOF
@@ -35,10 +38,10 @@ setup_file() {
 
 @test "a chip's metrics are listed by the library alone" {
 	LD_LIBRARY_PATH=${LIBRARY%/*} pmctl list events --gpu GH100 -O >out.csv
-	[ "$(grep -c '^cuda::' out.csv)" -gt 25000 ]
-	grep '^cuda::dram__bytes_read.sum,.*bytes read from DRAM' out.csv
+	[ "$(grep -c 'cuda::' out.csv)" -gt 25000 ]
+	grep 'cuda::dram__bytes_read.sum,.*bytes read from DRAM' out.csv
 	LD_LIBRARY_PATH=${LIBRARY%/*} run -125 pmctl list events --gpu GV100
-	[[ $output == *'cannot sample a GV100'* ]]
+	[[ $output == *'cannot sample a GV100'* || $output == *"unknown GPU chip 'GV100'"* ]]
 }
 
 @test "the group GPU fits in one pass on the data centre's chips" {

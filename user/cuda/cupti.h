@@ -110,6 +110,9 @@ struct cupti_functions {
 
 extern struct cupti_functions cupti;
 
+/* Fills that in, once. Returns 0, or fails the request with -ELIBACC. */
+int cupti_load(void);
+
 /* Declares the arguments of a call. */
 #define CUPTI_ARGS(function, variable, ...) \
 	struct function##_args variable = { .head.size = function##_size, __VA_ARGS__ }

@@ -15,20 +15,6 @@
 #define CUDA_ERROR_NO_DEVICE 100
 #define UUID_BYTES 16
 
-struct cupti_functions cupti;
-
-static int cupti_load(void)
-{
-#define SYMBOL(function, ...) { #function, &cupti.function },
-	static const struct library_symbol symbols[] = { CUPTI_CALLS(SYMBOL) };
-	static bool loaded;
-	char problem[LIBRARY_PROBLEM_MAX];
-
-	if (!loaded)
-		loaded = library_load("libcupti.so.13", symbols, ARRAY_SIZE(symbols), problem);
-	return loaded ? 0 : reply_fail(-ELIBACC, "%s", problem);
-}
-
 /* As NVML and nvidia-smi write it. */
 static void format_uuid(const uint8_t uuid[UUID_BYTES], char *text)
 {
