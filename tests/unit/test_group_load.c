@@ -258,12 +258,19 @@ static void joined_groups_count_a_shared_event_once(void **state)
 
 static void a_derived_event_is_replaced_by_its_parts(void **state)
 {
+	struct group *group;
+
 	fake_write(*state, "EVENTSET\nC CPU_CYCLES\nT BAD_SPECULATION\nMETRICS\nBad [%] T*100",
 		   "/g.txt");
 	assert_outline(*state, path_in(*state, "/g.txt"),
 		       "C=CPU_CYCLES BR_COMP_WAIT=BR_COMP_WAIT; Bad [%] = (BR_COMP_WAIT/C)*100");
 	assert_outline(*state, "duration_time:u",
-		       "task-clock=task-clock; duration_time:u [ns] = 1E9*time");
+		       "task-clock=task-clock; duration_time:u [ns] = (1E9*time)");
+
+	/* One that another is worked out from keeps its own row. */
+	group = load(*state, "BACKEND_BOUND:u,RETIRING:PMC0");
+	assert_int_equal(group->metric_count, 2);
+	group_free(group);
 }
 
 static void a_sum_over_more_boxes_than_there_are_has_those_that_exist(void **state)

@@ -5,6 +5,12 @@
 
 #include "lib/event/catalog.h"
 
+/*
+ * Cycles that retire 255 branches or more. A counter that stays at zero tells that the time on
+ * its kind of core was not lost.
+ */
+#define INTEL_NEVER UINT64_C(0xff0000c4)
+
 extern const struct component cpu_component, uncore_component, energy_component, software_component,
 	pfm_component;
 

@@ -20,12 +20,6 @@
 #define METRIC_EVENT_MASK UINT64_C(0x80ff)
 #define METRIC_EVENT UINT64_C(0x8000)
 
-/*
- * Cycles that retire 255 branches or more. A counter that stays at zero tells that the time on
- * its kind of core was not lost.
- */
-#define INTEL_NEVER UINT64_C(0xff0000c4)
-
 /* A generic event names its PMU in the upper half of config. */
 #define GENERIC_PMU_SHIFT 32
 
@@ -346,6 +340,7 @@ static int add_terms(struct catalog *catalog, const struct pmu_instance *core, c
 	int err;
 
 	if (row && pmu_component(row->pmu) == COMPONENT_CPU &&
+	    !word_value(row->traits, "zero-on") &&
 	    !pmu_find_alias(catalog->sysfs, core->encoding.pmu, terms, alias))
 		return add_row(catalog, core, row, event);
 	err = pmu_encode(catalog, terms, &instance.encoding, &unit);

@@ -264,6 +264,8 @@ static int apply_options(struct catalog *catalog, const struct event_spec *spec,
 			 struct event *event)
 {
 	for (uint32_t i = 0; i < event->instance_count; i++) {
+		if (event->instances[i].encoding.config[0] == INTEL_NEVER)
+			continue;
 		for (uint32_t j = 0; j < spec->option_count; j++) {
 			const struct counter_option *option = &spec->options[j];
 			struct encoding *encoding = &event->instances[i].encoding;

@@ -111,19 +111,30 @@ static const char *add_input(const struct token *token, void *data)
 	return NULL;
 }
 
-/* An event that no metric names becomes a metric itself, unless it is a mere placeholder. */
+/* A derived event that no metric names becomes a metric itself, unless it is a mere placeholder. */
+static int add_own_metrics(struct group *group)
+{
+	const char *names[GROUP_EVENTS_MAX];
+	const struct labels labels = labels_of(group, names);
+	int err = 0;
+
+	for (uint32_t i = 0; !err && i < group->event_count; i++) {
+		const struct event *event = &group->events[i].event;
+
+		if (event->formula && strcmp(event->formula, "0") &&
+		    !names_event(group, &labels, i))
+			err = group_add_metric(group, event->name, event->unit, names[i], NULL);
+	}
+	return err;
+}
+
 static int replace_derived(struct group *group, uint32_t index, const char *formula)
 {
 	const char *names[GROUP_EVENTS_MAX], *replacements[GROUP_EVENTS_MAX] = { NULL };
 	const struct labels labels = labels_of(group, names);
-	const struct event *event = &group->events[index].event;
 	char *enclosed;
 	int err = 0;
 
-	if (!names_event(group, &labels, index))
-		return strcmp(formula, "0") ?
-			       group_add_metric(group, event->name, event->unit, formula, NULL) :
-			       0;
 	if (asprintf(&enclosed, "(%s)", formula) < 0)
 		return -ENOMEM;
 	replacements[index] = enclosed;
@@ -157,6 +168,8 @@ int group_expand_derived(struct catalog *catalog, struct group *group)
 	struct event clock;
 	int err = 0;
 
+	if (add_own_metrics(group))
+		return diag_no_memory(catalog->diag);
 	for (uint32_t i = 0; !err && i < group->event_count;) {
 		if (group->events[i].event.formula)
 			err = expand_event(catalog, group, i);
