@@ -52,7 +52,7 @@ test_this_user_space_on_the_old_module() {
 	insmod "$WORK/release.ko"
 	device_to_group
 	share pmctl
-	as_member pmctl stat -C 4-7 -g ENERGY -o out.csv play add "$SPEND"
+	as_member pmctl stat -c 4-7 -g ENERGY -o out.csv play add "$SPEND"
 	assert_csv out.csv 32 'name=Energy L2' scope=total
 	assert_contains "$(as_member pmctl stat -C 5 -e EA_L2 -o out.csv pmctl who)" EA_L2
 }
