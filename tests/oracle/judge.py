@@ -114,7 +114,7 @@ class Judge:
             return False
         if scenario.access == "user" or self.may_be_dead(row, -0.1):
             return True
-        return not scenario.has_module and row.section in self.truth.contested
+        return scenario.splits_by_time and row.section in self.truth.contested
 
     # The rules
 
@@ -138,8 +138,8 @@ class Judge:
 
     def check_partial(self, row, truth):
         scaled = row.stat != "raw" and row.notes & EXTRAPOLATED
-        # Without the module, shares are split by time, which suits steady power only.
-        guessed = self.is_shared(row.name) and not self.scenario.has_module and \
+        # Shares that are split by time suit steady power only.
+        guessed = self.is_shared(row.name) and self.scenario.splits_by_time and \
             row.section in self.truth.contested and (row.rank is JOB or not row.stat)
         if row.name == "Power" or scaled or guessed:
             return
@@ -159,7 +159,7 @@ class Judge:
             return
         actors = self.scenario.actors[row.rank]
         truths = [self.expected(row, ("thread", actor)) for actor in actors]
-        if not self.scenario.marked:
+        if self.scenario.mode != "regions":
             truths = [self.expected(row, TOTAL)]
         self.compared += 1
         if not any(row.value in truth for truth in truths):

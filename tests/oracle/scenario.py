@@ -60,7 +60,7 @@ class Scenario:
         self.dice = random.Random(seed)
         self.machine = self.pick({machine: machine.weight for machine in MACHINES})
         self.access = self.pick({"module": 4, "module+perf": 1, "root": 2, "user": 3})
-        self.mode = self.pick({"whole": 4, "regions": 6, "timeline": 1})
+        self.mode = self.pick({"whole": 4, "regions": 5, "process regions": 1, "timeline": 1})
         self.ranks = self.pick({1: 5, 2: 4, 3: 1, 4: 1})
         self.order = self.pick({"in step": 1, "staggered": 2, "in turn": 1})
         self.target = self.pick({"mask": 6, "-C": 4, "-c": 2 * (not self.marked),
@@ -89,11 +89,16 @@ class Scenario:
 
     @property
     def marked(self):
-        return self.mode == "regions"
+        return self.mode.endswith("regions")
+
+    @property
+    def splits_by_time(self):
+        return not self.has_module or self.mode == "process regions"
 
     @property
     def suits_release(self):
-        return self.target != "-p" and not self.delayed and self.grouping != "joined groups"
+        return self.target != "-p" and not self.delayed and \
+            self.grouping != "joined groups" and self.mode != "process regions"
 
     @property
     def has_module(self):
@@ -164,7 +169,8 @@ class Scenario:
             words += [self.target, cpu_list(self.masks[rank])]
         if self.delayed:
             words += ["-D", f"{DELAY_S}s"]
-        return words + {"whole": [], "regions": ["-m"], "timeline": ["-t", "100ms"]}[self.mode]
+        return words + {"whole": [], "regions": ["-m"], "process regions": ["--marker=process"],
+                        "timeline": ["-t", "100ms"]}[self.mode]
 
     # Where it runs
 

@@ -40,7 +40,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Span:
-    """A thread inside a region, or a rank inside its whole run."""
+    """A thread inside a region, or a whole rank inside a region or its run."""
     rank: int
     region: str
     group: str
@@ -85,10 +85,16 @@ class Truth:
                          self.visited[rank, ""], certain)
                     for rank, certain in self.running.items() for group in scenario.groups
                     if self.now >= self.earliest[rank]}
-        return {Span(rank_of(actor), region, group, frozenset([actor]),
-                     began | self.affinity[actor], self.visited[actor, region],
-                     self.running.get(rank_of(actor), True))
-                for (actor, region), (group, began) in self.open.items()}
+        return {self.span_of(*key, *opened) for key, opened in self.open.items()}
+
+    def span_of(self, actor, region, group, began):
+        rank = rank_of(actor)
+        certain = self.running.get(rank, True)
+        if self.scenario.mode == "process regions":
+            return Span(rank, region, group, frozenset(self.scenario.actors[rank]),
+                        self.scenario.masks[rank], self.visited[rank, ""], certain)
+        return Span(rank, region, group, frozenset([actor]), began | self.affinity[actor],
+                    self.visited[actor, region], certain)
 
     def perform(self, step, start, spans):
         actor, rank = step.actor, rank_of(step.actor)
@@ -159,12 +165,12 @@ class Truth:
     def counts_cpus(self, event):
         """Whether a thread event is counted on the measured CPUs, whoever runs there."""
         scenario = self.scenario
-        return not scenario.marked and scenario.access != "user" and (
+        return scenario.mode != "regions" and scenario.access != "user" and (
             scenario.target in ("-c", "-C") or event in self.machine.core_energy)
 
     def presence(self, spans, cpus):
         """Returns the spans that are certainly in the domain of these CPUs, and those that may."""
-        if self.scenario.marked:
+        if self.scenario.mode == "regions":
             inside = [span for span in spans if span.cpus <= cpus]
         else:
             inside = [span for span in spans if span.cpus & cpus]
