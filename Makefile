@@ -44,6 +44,7 @@ Try and test
   oracle           play SCENARIOS random scenarios from SEED, and check every number
   lint, format     check or reformat all code, or FILES="a.c b.sh"
   fuzz             fuzz each parser for FUZZ_SECONDS
+  test-cupti       check GPU metric names against NVIDIA's CUPTI, which CUPTI=DIR holds
   test-dkms        let DKMS compile the module inside a guest
   test-kernels     build and test the module on every supported kernel
   stress           stress the module on a debugging kernel

@@ -6,7 +6,8 @@ static:
 	$(Q)settings=$$(packaging/static-settings $(call quote,$(SYSROOT)) $(call quote,$(PKG_CONFIG)) \
 		$(CC) $(CPPFLAGS) $(LDFLAGS)) && \
 	eval "set -- $$settings" && $(MAKE) $(PARALLEL) O=$(O)/static STATIC=1 "$$@" static-tree
-	@echo 'Left out, since a static program cannot load them: libpfm4 event names and NVML.'
+	@echo 'Left out, since a static program cannot load them: libpfm4 event names, NVML and' \
+		'the other GPU libraries, and --marker=openmp.'
 	@echo 'Built $(O)/static/bin/pmctl; libraries and headers are beside it, in lib and include.'
 
 ifneq ($(STATIC),)

@@ -235,6 +235,8 @@ class Judge:
         for row in rows:
             if row.kind == "info" and row.name not in ("time", "calls"):
                 continue
+            if row.stat not in ("", "view", "raw", "min", "mean", "max"):
+                continue
             key = (row.rank, row.section, row.name, row.place)
             if not row.stat:
                 values[key] = row
