@@ -4,7 +4,7 @@
 
 # with_json_c VERSION SOVERSION
 with_json_c() {
-	local build=$BUILD/tests/json-c-$1 programs=(tests/unit/test_{json,result}*.c)
+	local build=$BUILD/tests/json-c-$1 programs=(tests/unit/test_result_{merge,rows}.c)
 
 	command -v micromamba || skip "micromamba, which fetches json-c $1, is not installed"
 	cd "$ROOT" || return
