@@ -44,13 +44,11 @@ burn() {
 	printf "$L2 %s $1\n" 0 12 >"$SIM/add"
 }
 
-# start_ranks USER STEP...
+# start_ranks STEP...
 start_ranks() {
-	user=$1
-	shift
 	for rank in 0 1 2 3; do
-		PMI_RANK=$rank PMI_SIZE=4 as_user "$user" pmctl stat -m -g ENERGY --job test \
-			-C $((rank * 6))-$((rank * 6 + 5)) -o rank.%r.json play "$@" &
+		PMI_RANK=$rank PMI_SIZE=4 as_member pmctl stat -m -g ENERGY --job test \
+			--save-every 0 -C $((rank * 6))-$((rank * 6 + 5)) -o rank.%r.json play "$@" &
 	done
 }
 
@@ -66,7 +64,7 @@ merged() {
 
 # shellcheck disable=SC2046,SC2086 # the steps are words
 test_ranks_inside_at_any_times_add_up_exactly() {
-	start_ranks member $INIT $(held together) $(held apart) $(held overlapping)
+	start_ranks $INIT $(held together) $(held apart) $(held overlapping)
 	burn 999
 	enter together 0 1 2 3
 	burn $TEN_JOULES
@@ -113,7 +111,7 @@ test_many_calls_lose_no_count() {
 
 # shellcheck disable=SC2046 # the steps are words
 test_a_rank_that_is_killed_inside_keeps_its_share() {
-	start_ranks member rank 1 [ omp 6 [ begin r barrier thread 0 [ post in-r-1 await die raise 9 ] \
+	start_ranks rank 1 [ omp 6 [ begin r barrier thread 0 [ post in-r-1 await die raise 9 ] \
 		barrier ] ] $(held r)
 	enter r 0 1 2 3
 	burn $((TEN_JOULES / 2))
