@@ -130,6 +130,14 @@ export PYTHONPATH=$ROOT/user/python:$BATS_TEST_DIRNAME/python
 	EOF
 }
 
+@test "a directory loads as one job, and one with several jobs is refused" {
+	SLURM_JOB_ID=1 pmctl stat -e page-faults -o runs/ true
+	"${PYTHON[@]}" -c 'import pmctl; assert pmctl.load("runs", totals=True)'
+	SLURM_JOB_ID=2 pmctl stat -e page-faults -o runs/ true
+	run -1 "${PYTHON[@]}" -c 'import pmctl; pmctl.load("runs")'
+	[[ $output == *'runs holds several jobs'* ]]
+}
+
 @test "a bad file is an exception with the library's message" {
 	echo '{' >bad.json
 	"${PYTHON[@]}" - <<-'EOF'

@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: MIT
 """The rows of a result."""
 
+import errno
 import math
 import os
 from ctypes import c_char_p, c_void_p
 from typing import Any, List, NamedTuple, Optional, Union
 
-from ._library import CRow, RowVisitor, c_string, check, context, libpmctl
+from ._library import CRow, Error, RowVisitor, c_string, check, context, libpmctl
 
 
 class Row(NamedTuple):
@@ -98,4 +99,8 @@ def load(path: Union[str, "os.PathLike[str]"], *more: Union[str, "os.PathLike[st
     with context() as ctx:
         check(ctx, libpmctl().pmctl_result_load(ctx, (c_char_p * len(paths))(*paths), len(paths),
                                                 result))
-        return take_rows(ctx, result, totals)
+        rows = take_rows(ctx, result, totals)
+    # `pmctl report` shows those side by side, but a row has no column to tell them apart.
+    if not rows and any(os.path.isdir(each) for each in paths):
+        raise Error(errno.EINVAL, f"{os.fspath(path)} holds several jobs; load each by itself")
+    return rows
