@@ -44,7 +44,7 @@ static const struct {
 };
 
 /* One line of the exposition. */
-struct sample {
+struct prometheus_sample {
 	enum family family;
 	char *labels;
 	bool total;
@@ -57,7 +57,7 @@ struct exposition {
 	const struct pmctl_result_info *info;
 	bool of_intervals;
 	size_t count;
-	struct sample **samples;
+	struct prometheus_sample **samples;
 	void *tree; /* of the same samples, for tsearch() */
 };
 
@@ -162,7 +162,7 @@ static char *labels_of_row(const struct exposition *exposition, const struct pmc
 
 static int sample_compare(const void *left, const void *right)
 {
-	const struct sample *a = left, *b = right;
+	const struct prometheus_sample *a = left, *b = right;
 
 	if (a->family != b->family)
 		return a->family < b->family ? -1 : 1;
@@ -171,18 +171,18 @@ static int sample_compare(const void *left, const void *right)
 
 static void sample_free(void *data)
 {
-	struct sample *sample = data;
+	struct prometheus_sample *sample = data;
 
 	free(sample->labels);
 	free(sample);
 }
 
-static struct sample *exposition_find(struct exposition *exposition, const struct pmctl_row *row,
-				      enum family family)
+static struct prometheus_sample *exposition_find(struct exposition *exposition,
+						 const struct pmctl_row *row, enum family family)
 {
-	struct sample *wanted = must(malloc(sizeof(*wanted))), **found;
+	struct prometheus_sample *wanted = must(malloc(sizeof(*wanted))), **found;
 
-	*wanted = (struct sample){
+	*wanted = (struct prometheus_sample){
 		.family = family,
 		.labels = labels_of_row(exposition, row, family),
 		.total = row->scope == PMCTL_SCOPE_TOTAL,
@@ -194,7 +194,7 @@ static struct sample *exposition_find(struct exposition *exposition, const struc
 		return *found;
 	}
 	exposition->samples = must_extend(exposition->samples, exposition->count,
-					  sizeof(struct sample *));
+					  sizeof(struct prometheus_sample *));
 	exposition->samples[exposition->count++] = wanted;
 	return wanted;
 }
@@ -203,7 +203,7 @@ static int exposition_add(const struct pmctl_row *row, void *data)
 {
 	struct exposition *exposition = data;
 	const bool of_interval = !isnan(row->time_s);
-	struct sample *sample;
+	struct prometheus_sample *sample;
 	double factor;
 
 	if (of_interval != exposition->of_intervals || row->statistic != PMCTL_STAT_VALUE)
@@ -236,13 +236,15 @@ static void print_family_head(FILE *stream, const char *name, bool counter, cons
 
 static void exposition_print(const struct exposition *exposition, FILE *stream)
 {
-	struct sample *const *first = exposition->samples, *const *end = first + exposition->count;
+	struct prometheus_sample *const *first = exposition->samples, *const *end =
+									      first +
+									      exposition->count;
 
 	for (enum family family = 0; family < FAMILY_COUNT; family++) {
 		const char *name = families[family].name;
 		bool headed = false;
 
-		for (struct sample *const *at = first; at < end; at++) {
+		for (struct prometheus_sample *const *at = first; at < end; at++) {
 			if ((*at)->family != family || isnan((*at)->value))
 				continue;
 			if (!headed)
@@ -255,14 +257,14 @@ static void exposition_print(const struct exposition *exposition, FILE *stream)
 
 	print_family_head(stream, "status", false,
 			  "Values of the latest interval that are not ok.");
-	for (struct sample *const *at = first; at < end; at++)
+	for (struct prometheus_sample *const *at = first; at < end; at++)
 		if ((*at)->status != PMCTL_STATUS_OK)
 			fprintf(stream, "pmctl_status{%s,status=\"%s\"} 1\n", (*at)->labels,
 				pmctl_status_name((*at)->status));
 
 	print_family_head(stream, "inexact_intervals_total", true,
 			  "Intervals in which a counter's total was not ok.");
-	for (struct sample *const *at = first; at < end; at++)
+	for (struct prometheus_sample *const *at = first; at < end; at++)
 		if ((*at)->total && family_is_counter((*at)->family))
 			fprintf(stream, "pmctl_inexact_intervals_total{%s} %ju\n", (*at)->labels,
 				(uintmax_t)(*at)->inexact_intervals);
@@ -280,7 +282,7 @@ static int prometheus_write(struct output *output, const struct pmctl_result *re
 	/* The total of a timeline has been added already, interval by interval. */
 	if (!output->finishing || !output->begun) {
 		for (size_t i = 0; i < exposition->count; i++) {
-			struct sample *sample = exposition->samples[i];
+			struct prometheus_sample *sample = exposition->samples[i];
 
 			/* What this interval lacks, such as an offline CPU, must not look current. */
 			sample->status = PMCTL_STATUS_NOT_COUNTED;
