@@ -73,7 +73,7 @@ series() {
 	for n in 0 1; do
 		PMI_RANK=$n PMI_SIZE=2 pmctl stat --job j -r 2 -e task-clock -o "$n.json" true
 	done
-	pmctl report ?.json >table
+	pmctl report ./?.json >table
 	grep -q '^rank 1 ' table
 	run -1 grep -w view table
 }

@@ -41,8 +41,8 @@ levels() {
 }
 
 @test "pictures by CMG share a scale, and a lone bar is not drawn" {
-	for n in {0..3}; do rank $n 4 >$n.json; done
-	pmctl report ?.json -o page.html
+	for n in {0..3}; do rank "$n" 4 >"$n.json"; done
+	pmctl report ./?.json -o page.html
 	[ "$(bars 'Energy total by CMG in loop1')" = '130.0 136 J|130.0 136 J' ]
 	[ "$(bars 'Energy total by CMG in loop2')" = '260.0 272 J|260.0 272 J' ]
 	regions 1 | pmctl report - -o page.html
@@ -65,7 +65,7 @@ levels() {
 @test "a merge has the job's power over time, and time and energy by rank" {
 	timeline 0 2 4 >0.json
 	timeline 1 2 2 >1.json
-	pmctl report ?.json -o page.html
+	pmctl report ./?.json -o page.html
 	[ "$(levels 'Power of the job over time')" = '14.0 7.0' ]
 	[ "$(figure 'Time by rank' | grep -o 'm-2 0' | wc -l)" = 2 ]
 	figure 'Energy by rank' | grep '>Rank<'

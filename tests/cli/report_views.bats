@@ -116,6 +116,19 @@ named() {
 	pmctl report run.json | grep -E '^EA_CORE \[nJ\] +384000000000$'
 }
 
+@test "many notes are cut to fit the screen, but never the remedy for a missing value" {
+	energy_on_48_cores | jq '.sections[0].readings[].note =
+		"no-tofu-pcie thread-view user-mode-only idle-left-out program-only"' >run.json
+	on_terminal report run.json >table
+	[ "$(wc -l <table)" -le 35 ]
+	[ "$(grep -c '^\[[1-5]\] ' table)" = 5 ]
+	run -1 grep '^    [a-z]' table
+	jq '.sections[0].readings[-1] += { status: "denied", note: "paranoid" }' run.json >denied.json
+	cause() { sed -n '/^\[.\] paranoid:/,/^[^ ]/p' | head -n -1; }
+	[ "$(on_terminal report denied.json | cause)" = "$(pmctl report denied.json | cause | grep .)" ]
+	on_terminal report denied.json | cause | grep '^    '
+}
+
 @test "a terminal gets regions as one overview of the group's headlines, with their bounds" {
 	kernels >run.json
 	on_terminal report run.json >table

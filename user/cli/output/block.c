@@ -403,6 +403,8 @@ static int row_grouper_add(const struct pmctl_row *row, void *data)
 		};
 	}
 	notes = legend_add_note(&grouper->legend, row->note);
+	if (row->status >= PMCTL_STATUS_PARTIAL)
+		grouper->legend.serious |= notes;
 	cell = find_cell(grouper, row, statistic);
 	/* A rank is a name, and no number to be read. */
 	if (cell)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "cli/memory.h"
+#include "cli/text.h"
 #include "common/ranges.h"
 
 #define NOTE_BITS 64
@@ -110,6 +111,10 @@ void legend_tell(const struct legend *legend, paragraph_fn tell, void *data)
 
 		snprintf(label, sizeof(label), "[%zu]", i + 1);
 		text = must_print("%s: %s", code, cause ? cause : "A newer pmctl explains this.");
+		if (legend->note_width && !(legend->serious >> (i % NOTE_BITS) & 1)) {
+			text[strcspn(text, ";")] = '\0';
+			text_shorten(text, legend->note_width - strlen(label) - 1);
+		}
 		tell(label, text, data);
 		free(text);
 	}

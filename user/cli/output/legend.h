@@ -19,6 +19,8 @@ struct legend {
 	struct string_set disabled;
 	struct string_set messages;
 	bool inexact_mark, partial_mark;
+	uint64_t serious; /* the notes of values that are partial or missing */
+	size_t note_width; /* unless 0, the other notes are cut to this many columns */
 };
 
 /* Returns the note's codes as a bit per index. */

@@ -12,6 +12,9 @@
 
 #define LABEL_WIDTH 4
 
+/* More notes than this, in full, would push the answer off the screen. */
+#define SUMMARY_NOTES_MAX 3
+
 struct terminal {
 	struct layout layout;
 	struct row_grouper grouper;
@@ -136,9 +139,11 @@ static int terminal_write(struct output *output, const struct pmctl_result *resu
 		fputs(terminal->tables.text, output->stream);
 	}
 	putc('\n', output->stream);
+	if (layout->omitted && layout->legend->codes.count > SUMMARY_NOTES_MAX)
+		layout->legend->note_width = layout->width;
 	layout_legend(layout);
 	if (layout->omitted)
-		fputs("--full shows every table: each event, region, CPU and thread.\n",
+		fputs("--full shows every event, region, CPU and thread, and all notes in full.\n",
 		      output->stream);
 	return 0;
 }
