@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh
 # The shipped groups, and people's own, on the simulated machines and without root.
-# machines: a64fx-small icelake epyc
+# machines: a64fx-small icelake epyc alderlake grace
 # copy: tests/unit/group_values tests/vm/suites/groups.awk /usr/share/likwid/perfgroups/arm64fx
 # timeout: 300
 
@@ -12,6 +12,7 @@ case $MACHINE in
 a64fx-small) MODEL=a64fx FAMILY=a64fx ;;
 icelake) MODEL=icelake-sp FAMILY=intel ;;
 epyc) MODEL=zen3 FAMILY=amd ;;
+grace) MODEL=grace-guest FAMILY=armv8 ;;
 esac
 
 # measure GROUP FILE: runs a program on CPU 1 that does what the file "lines" says.
@@ -31,11 +32,13 @@ compare_with_table() {
 }
 
 test_every_shipped_group_gives_the_values_of_the_table() {
+	only_on a64fx-small icelake epyc grace
 	lines_from_table
 	as_member pmctl list groups --format csv >listing
 	for group in $(csv listing name kind=group); do
 		case $MACHINE:$group in
 		*:ENERGY_GPU | *:GPU | *:ENERGY_NODE) ;; # the tests of their backends have these
+		grace:ENERGY) ;; # it is ENERGY_NODE
 		epyc:MEM | epyc:MEM_?P) ;; # time-sliced, see below
 		*) measure "$group" "$group.csv" ;;
 		esac
@@ -110,6 +113,7 @@ test_eight_events_fit_and_nine_are_visibly_time_sliced() {
 }
 
 test_energy_is_complete_without_the_domains_that_the_machine_lacks() {
+	only_on a64fx-small icelake epyc alderlake
 	run as_member pmctl stat --strict -g ENERGY true
 	assert_status 0
 }
@@ -119,4 +123,47 @@ test_a_likwid_event_set_stands_for_a_group() {
 	printf "$ARM %s 1 %s\n" 0x70 11 0x71 22 >lines
 	measure LD_SPEC:PMC0,ST_SPEC:PMC1 out.csv
 	assert_csv out.csv '11 22' kind=event scope=total
+}
+
+# on_both_kinds GROUP: does p-lines on a P-core, and then e-lines on an E-core.
+on_both_kinds() {
+	as_member taskset -c 1,5 pmctl stat -g "$1" -o out.csv sh -c \
+		"taskset -c 1 sh -c 'cat p-lines >$SIM/add'; taskset -c 5 sh -c 'cat e-lines >$SIM/add'"
+}
+
+test_top_down_adds_the_slots_of_both_kinds_of_core() {
+	only_on alderlake
+	printf 'cpu_core %s 1 %s\n' 0x400 6000 0x19c 1100 0x10ad 100 0x2c2 3000 0x2a4 1500 >p-lines
+	printf 'cpu_atom %s 5 %s\n' 0x3c 800 0x71 1000 0xc2 1000 0x74 1500 >e-lines
+	on_both_kinds TMA
+	for share in 'Front End:20' Speculation:10 Retiring:40 'Back End:30'; do
+		assert_near "$(csv out.csv value name="${share%:*}" scope=total)" "${share#*:}"
+		assert_eq "$(csv out.csv status name="${share%:*}" scope=total)" ok
+	done
+}
+
+test_flops_are_partial_if_the_program_ran_on_cores_that_cannot_count_them() {
+	only_on alderlake
+	echo "cpu_core 0x10c7 1 250000000" | tee lines >p-lines
+	echo "cpu_atom 0x10c7 5 250000000" >e-lines
+	measure FLOPS_DP out.csv
+	assert_csv out.csv 1 name='DP operations' scope=total status=ok
+	on_both_kinds FLOPS_DP
+	assert_csv out.csv 1 name='DP operations' scope=total status=partial
+}
+
+test_a_laptops_free_running_memory_counters_add_up() {
+	only_on alderlake
+	printf 'uncore_imc_free_running_%s 1 %s\n' '0 0x20ff' 10000000 '1 0x30ff' 5625000 >lines
+	measure MEM out.csv
+	assert_csv out.csv 1 name='Memory data volume' scope=total status=ok
+}
+
+test_joined_groups_give_the_metrics_of_both() {
+	only_on icelake
+	lines_from_table
+	measure DATA+MEM out.csv
+	assert_near "$(csv out.csv value group=DATA+MEM name='Load ratio' scope=total)" 0.3
+	assert_near "$(csv out.csv value name='Memory data volume' scope=total)" 0.000256
+	assert_csv out.csv 2.5 name=CPI scope=total
 }

@@ -117,3 +117,13 @@ test_netlink_gives_the_same_machine_as_the_ioctl() {
 	wait
 	assert_eq "$(sed 's/,[^,]*$//' watched)" "$(cat once)"
 }
+
+test_a_containers_made_up_list_of_cpus_misleads_nobody() {
+	only_on icelake
+	echo 0 >online
+	trap 'umount $CPUS/online' EXIT
+	mount --bind online "$CPUS/online"
+	text=$(in_cpuset 5 pmctl topology --backend perf)
+	assert_contains "$text" "2 packages, 8 cores"
+	assert_contains "$text" "Allowed    1 CPU: 5"
+}
