@@ -280,7 +280,7 @@ static struct perf_event *start_event(const struct pmctl_hw_counter *hw, unsigne
 
 	if (!pmctl_topology_can_host(cpu))
 		return NULL;
-	/* As in create_uncore(). The hotplug may be waiting for us; it comes back here afterwards. */
+	/* As in create_uncore(). But the hotplug may be waiting for us, and will try again. */
 	if (hw->redirects && !cpus_read_trylock())
 		return NULL;
 	event = pmctl_event_on_cpu(&hw->id, cpu);

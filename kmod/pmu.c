@@ -71,7 +71,7 @@ static void describe(struct device *device, struct pmctl_pmu *copy)
 	if (!strcmp(copy->name, "amd_l3"))
 		copy->scope = PMCTL_DOMAIN_L3;
 	copy->is_rapl = !strcmp(copy->name, "power");
-	/* Some kernels offer AMD's one counter for each die, and every die shows the same energy. */
+	/* Some kernels offer AMD's one counter on each die, where it shows the same energy. */
 	if (copy->is_rapl && is_amd())
 		copy->scope = PMCTL_DOMAIN_PACKAGE;
 	copy->whole_package = copy->scope == PMCTL_DOMAIN_PACKAGE;

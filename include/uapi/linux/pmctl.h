@@ -14,8 +14,8 @@
  *
  * Rules for every call:
  *  - The argument begins with its own size. A larger one than the module knows is accepted if the
- *    excess is zero (else E2BIG). One that is smaller than in ABI 1 is EINVAL. Where a structure has
- *    grown since, the fields that the caller lacks count as zero and are not written.
+ *    excess is zero (else E2BIG). One that is smaller than in ABI 1 is EINVAL. If a structure
+ *    has grown since, the fields that the caller lacks count as zero and are not written.
  *  - Reserved fields and unknown flags must be zero (else EINVAL). Fields marked "out" are ignored
  *    on input. Pointers travel as 64-bit integers.
  *  - It returns 0, or -1 with errno set. Any call may give EFAULT or ENOMEM.
