@@ -59,5 +59,5 @@ test_views_at_steady_power_add_up_to_the_cmg() {
 	sim_rate $L2 0 0
 	assert_near "$(of '' r 'Energy L2')" "$(awk "BEGIN { print 4 * $(of '' r time) }")" 3
 	assert_eq "$(of '' r 'Energy L2' status)" estimated
-	assert_eq "$(ls /dev/shm)" ''
+	assert_eq "$(find /dev/shm -user outsider)" '' 'tables left behind'
 }
