@@ -94,6 +94,13 @@ series() {
 	run -1 grep -F '+/-' table
 }
 
+@test "long counts and short times stay in one table" {
+	series 9000000000 10000000000 11000000000 | jq '.runs[].sections[0].time_ns = 535668123' >run.json
+	pmctl report run.json >table
+	grep -Eq '^E +10000000000 +1000000000 +10\.0% +9000000000 +11000000000$' table
+	fits table
+}
+
 @test "results side by side have a line each, a speed-up and a scaling plot" {
 	for cpus in 2 8; do
 		whole_run $cpus '{ "name": "G", "events": ["E"], "metrics": [] }' |

@@ -143,7 +143,7 @@ static void measure_column(struct grid_column *column, size_t heading_limit, siz
 		word_limit = SIZE_MAX;
 	for (size_t row = 1; column->alignment == ALIGN_DECIMAL && row < column->count; row++) {
 		used = fraction_of(cell_at(column, row));
-		if (used != NO_FRACTION)
+		if (used != NO_FRACTION && !column->flush_right)
 			column->fraction = MAX(column->fraction, used);
 	}
 	for (size_t row = 1; row < column->count; row++) {
@@ -171,6 +171,21 @@ bool grid_fits(struct grid *grid, size_t width)
 	return measure_grid(grid, HEADING_WIDTH_MIN) <= width;
 }
 
+/*
+ * Long counts beside short fractions make a column twice as wide as either. Gives up the decimal
+ * points' alignment if the grid then fits, and returns whether it does.
+ */
+static bool fit_flush_right(struct grid *grid, size_t width)
+{
+	for (size_t i = 0; i < grid->count; i++)
+		grid->columns[i]->flush_right = true;
+	if (grid_fits(grid, width))
+		return true;
+	for (size_t i = 0; i < grid->count; i++)
+		grid->columns[i]->flush_right = false;
+	return false;
+}
+
 /* Wraps more and more: the headings, the names in column 0, and the words in the last column. */
 static void narrow_grid(struct grid *grid, size_t width)
 {
@@ -179,8 +194,10 @@ static void narrow_grid(struct grid *grid, size_t width)
 
 	if (total <= width || grid->unbroken)
 		return;
+	if (grid_fits(grid, width) || fit_flush_right(grid, width))
+		return;
 	total = measure_grid(grid, HEADING_WIDTH_MIN);
-	if (total > width && first->width > TEXT_NAME_WIDTH) {
+	if (first->width > TEXT_NAME_WIDTH) {
 		const size_t others = total - first->width;
 
 		measure_column(first, HEADING_WIDTH_MIN,

@@ -19,7 +19,8 @@ struct grid_column {
 	bool new_part; /* a good place to split a grid that is too wide */
 	size_t count;
 	char **cells; /* by row; NULL is empty */
-	size_t width; /* these two are worked out for printing */
+	bool flush_right; /* these three are worked out for printing */
+	size_t width;
 	size_t fraction; /* the part of the width from the decimal point on */
 };
 

@@ -517,17 +517,20 @@ static void show_subtotals(const struct layout *layout, const struct block *bloc
 }
 
 /* The short lists of ranks and of shared domains; failing those, one of cores, CPUs or threads. */
-static void show_short_lists(const struct layout *layout, const struct block *block)
+static void show_short_lists(struct layout *layout, const struct block *block)
 {
 	bool shown = false;
 
 	for (enum pmctl_scope scope = SCOPE_COUNT; scope-- > PMCTL_SCOPE_THREAD;) {
 		const size_t count = block->subtotals_in[scope];
 
-		if (count < 2 || count > SUMMARY_LIST_MAX)
+		if (count < 2)
 			continue;
-		if (shown && (scope < PMCTL_SCOPE_CMG || block->info->merged_ranks))
-			return;
+		if (count > SUMMARY_LIST_MAX ||
+		    (shown && (scope < PMCTL_SCOPE_CMG || block->info->merged_ranks))) {
+			layout->omitted = true;
+			continue;
+		}
 		show_subtotals(layout, block, scope);
 		shown = true;
 	}
@@ -547,7 +550,6 @@ void layout_block(struct layout *layout, const struct block *block)
 	show_findings(layout, block);
 	if (layout->summary) {
 		show_short_lists(layout, block);
-		layout->omitted |= block->subtotal_count > 1;
 		return;
 	}
 	for (enum pmctl_scope scope = PMCTL_SCOPE_TOTAL; scope-- > PMCTL_SCOPE_THREAD;)
