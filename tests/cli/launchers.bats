@@ -113,6 +113,8 @@ as_rank() {
 	as_rank 0 --job second -o results/ true
 	run -125 pmctl report results --baseline results
 	[[ $output == *"several launches"* ]]
+	run -125 pmctl report results -o out.prom
+	[[ $output == *"holds one result"* ]]
 }
 
 @test "a second run that fails under PMI is explained, and a first one is not" {

@@ -6,7 +6,7 @@
 load stat
 
 teardown() {
-	[ -z "${wrapper-}" ] || kill -KILL "$wrapper" 2>/dev/null || true
+	[ -z "${wrapper-}" ] || kill_pmctl 2>/dev/null
 }
 
 # start SCRIPT OPTION...: measures the script, and returns once that is at its last command.
@@ -18,7 +18,8 @@ start() {
 
 kill_pmctl() {
 	kill -KILL "$wrapper"
-	wait "$wrapper" || true
+	wait "$wrapper" 2>/dev/null || true
+	wrapper=
 }
 
 # faults_above COUNT: whether out.json has a partial total of more than that.

@@ -223,7 +223,11 @@ static int load(struct pmctl *ctx, const struct report_options *options,
 	if (pmctl_result_load_with(ctx, paths->items, paths->count, options->load_flags,
 				   options->peers, result))
 		return cli_fail_library(ctx);
-	if (*result && options->baseline.count && pmctl_result_info(*result)->each)
+	if (!*result || !pmctl_result_info(*result)->each)
+		return 0;
+	if (options->style.format == FORMAT_PROMETHEUS)
+		return cli_fail("Prometheus text holds one result, not several side by side");
+	if (options->baseline.count)
 		return cli_fail("%s holds several launches; to compare, name the directory of one",
 				paths->items[0]);
 	return 0;

@@ -95,6 +95,13 @@ static int claim_own_name(struct recorder *recorder, int32_t rank)
 	return claim_path(recorder);
 }
 
+/* A timeline needs unfinished results only until its first interval, and a monitor never. */
+static bool timeline_saves_enough(const struct stat_options *options)
+{
+	return options->interval_ns && (options->interval_ns <= SAVE_GAP_MIN_NS ||
+					options->style.format == FORMAT_PROMETHEUS);
+}
+
 int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_session *session,
 		  const struct stat_options *options)
 {
@@ -117,9 +124,7 @@ int recorder_open(struct recorder *recorder, struct pmctl *ctx, struct pmctl_ses
 	}
 	recorder->writer = writer_new(&recorder->destination, &options->style);
 	recorder->stagger = 1 - fmod(fmax(launch.rank, 0) * GOLDEN_RATIO, 1);
-	/* A timeline saves itself, unless its first interval is long in coming. */
-	if (!recorder->destination.path || !options->save_ns ||
-	    (options->interval_ns && options->interval_ns <= SAVE_GAP_MIN_NS))
+	if (!recorder->destination.path || !options->save_ns || timeline_saves_enough(options))
 		recorder->save_due_ns = NEVER;
 	return 0;
 }
