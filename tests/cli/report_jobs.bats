@@ -30,6 +30,14 @@ energy() {
 	pmctl report --brief out/7/*/*.gz -O | cmp - brief.csv
 }
 
+@test "a rank that did not get past its first run belongs to the others' first repeat" {
+	launch out 7 3 'if .rank < 2 then { format, schema_version, runs: [.repeat = (1, 2)] } else . end'
+	pmctl report out -o full.csv
+	pmctl report --brief out -o brief.csv
+	[ "$(energy brief.csv)" = 170,partial ]
+	grep -E '^(host,|,)' full.csv | diff - brief.csv
+}
+
 @test "a merge among the ranks' files does not count twice" {
 	launch out 7 4
 	pmctl report out/7/*/*.gz -o out/all.json

@@ -122,6 +122,24 @@ static void an_energy_counter_that_stands_still_for_a_second_is_dead(void **stat
 	pmctl_result_free(result);
 }
 
+static void a_sum_without_a_dead_optional_counter_is_partial(void **state)
+{
+	struct scene *scene = *state;
+	struct pmctl_result *result;
+
+	scene_use_group(
+		scene,
+		"EVENTSET\nP package\nD dram\nMETRICS\nboth P+optional(D)\nalone optional(D)\n");
+	free(scene->group->events[1].event.unit);
+	scene->group->events[1].event.unit = strdup("J");
+	result = new_rank(scene, "n1", -1, -1);
+	ADD_RUN(result, SECOND, counted(0, CMG, 0, 7), counted(1, CMG, 0, 0));
+	assert_rows(result, "both/total", "7 partial (dead-counter)");
+	assert_rows(result, "both/cmg", "7 partial (dead-counter)");
+	assert_rows(result, "alone/total", "not-counted (dead-counter)");
+	pmctl_result_free(result);
+}
+
 static void a_denied_value_keeps_only_its_cause(void **state)
 {
 	struct pmctl_result *result = new_rank(*state, "n1", -1, -1);
@@ -459,6 +477,7 @@ int main(void)
 		SCENE_TEST(a_zeroed_section_proves_nothing),
 		SCENE_TEST(one_objection_stands_against_any_approval),
 		SCENE_TEST(an_energy_counter_that_stands_still_for_a_second_is_dead),
+		SCENE_TEST(a_sum_without_a_dead_optional_counter_is_partial),
 		SCENE_TEST(a_denied_value_keeps_only_its_cause),
 		SCENE_TEST(an_unfinished_result_is_partial_until_it_is_finished),
 		SCENE_TEST(a_merge_names_the_lowest_rank_that_failed),

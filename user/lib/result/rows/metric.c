@@ -4,10 +4,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* An optional event that the machine does not have takes no part. */
+static bool is_dead(const struct value *value)
+{
+	return value->status == PMCTL_STATUS_NOT_COUNTED && (value->notes & NOTE(DEAD));
+}
+
+/* An optional event takes no part if the machine does not have it, or has one that is dead. */
 static bool is_left_out(const struct formula_input *input, const struct value *values)
 {
-	return input->optional && values[input->event].status == PMCTL_STATUS_UNSUPPORTED;
+	const struct value *value = &values[input->event];
+
+	return input->optional && (value->status == PMCTL_STATUS_UNSUPPORTED || is_dead(value));
 }
 
 /* The status, notes and coverage of the metric, before its formula has a say. */
@@ -22,8 +29,10 @@ static struct value metric_inherit(const struct group_metric *metric, const stru
 	for (uint32_t i = 0; i < metric->input_count; i++) {
 		const struct value *input = &values[metric->inputs[i].event];
 
-		if (used && is_left_out(&metric->inputs[i], values))
+		if (used && is_left_out(&metric->inputs[i], values)) {
+			value_object(&value, EVIDENCE_ALL_WORK, is_dead(input) ? NOTE(DEAD) : 0);
 			continue;
+		}
 		value_inherit(&value, input);
 		value.shown |= input->shown & ~(1U << VARIANT_RAW);
 	}

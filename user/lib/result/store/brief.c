@@ -193,7 +193,7 @@ static int launch_describe(struct pmctl_result *result, struct summary *const *r
 
 	info->host = info->cpus = "";
 	info->rank = -1;
-	info->runs = repeats[count - 1]->head.repeat ? (uint32_t)count : 0;
+	info->runs = repeats[count - 1]->head.repeated ? (uint32_t)count : 0;
 	info->merged_ranks = 0;
 	for (size_t i = 0; i < count; i++) {
 		census_add(&census, &repeats[i]->head.census);

@@ -191,7 +191,7 @@ static int result_complete(struct pmctl_result *result, bool several, bool found
 
 		run->skipped_files += skipped->count;
 		/* A directory stands for a whole job, even if only one of its ranks is there. */
-		if (!run->file[0] && (several || (found && run->ranks > 1)))
+		if (!run->file[0] && (several || skipped->count || (found && run->ranks > 1)))
 			run->file = run->source;
 	}
 	if (result_arrange(result) || result_list_warnings(result, skipped) ||

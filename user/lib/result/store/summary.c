@@ -229,6 +229,7 @@ static int summaries_join(struct summaries *all, const struct summary *more,
 	*joined = summary ? summary : summaries_append(all, more);
 	if (!summary)
 		return *joined ? 0 : -ENOMEM;
+	summary->head.repeated |= more->head.repeated;
 	summary->head.files += more->head.files;
 	census_add(&summary->head.census, &more->head.census);
 	if (more->head.file_rank > summary->head.file_rank ||
@@ -339,7 +340,7 @@ static struct summary summary_of_run(const struct run *run)
 {
 	return (struct summary){
 		.head = { .size = run->opening->ranks > 0 ? run->opening->ranks : -1,
-			  .repeat = run->repeat,
+			  .repeat = run->repeat ? run->repeat : 1,
 			  .file_rank = (uint32_t)run->rank },
 		.job = (char *)run->opening->job,
 		.launch = (char *)run->opening->launch,
@@ -363,6 +364,7 @@ static int summaries_add_repeat(struct summaries *all, const struct pmctl_result
 		    (runs[i]->groups != runs[0]->groups &&
 		     group_set_hash(runs[i]->groups) != more.head.groups_hash))
 			return refuse_other_groups(all->diag, more.file, runs[i]->source);
+		more.head.repeated |= runs[i]->repeat > 0;
 		more.head.files += runs[i]->opening == runs[i];
 	}
 	err = census_take(&more.head.census, runs, count);

@@ -36,7 +36,8 @@ struct summary_fact {
 /* The part of a summary that holds no pointer. */
 struct summary_head {
 	int32_t size; /* of the launch; -1 if unknown */
-	uint32_t repeat; /* from 1; 0 if it was not repeated */
+	uint32_t repeat; /* from 1 */
+	bool repeated; /* a rank that was killed in its first run does not say so */
 	uint64_t groups_hash;
 	uint32_t file_rank; /* that of the file below */
 	uint32_t files;
