@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # The measured program cannot tell that it is wrapped.
-# shellcheck disable=SC2016 # inner shells expand
+# shellcheck disable=SC2016,SC2030,SC2031 # inner shells expand; each test sets its own wrapper
 
 load stat
 
