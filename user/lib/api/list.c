@@ -170,7 +170,9 @@ static int offer_row(struct event_listing *listing, const struct table_row *row)
 {
 	struct probe_result own = {}, *probe = &own;
 	struct event event;
-	int err = event_of_row(listing->catalog, row, &event);
+	int err = row->backend ?
+			  event_resolve(listing->catalog, row->name, NULL, DEVICES_FOUND, &event) :
+			  event_of_row(listing->catalog, row, &event);
 
 	if (err)
 		return err;
@@ -195,6 +197,18 @@ static bool is_requested(const struct catalog *catalog, uint32_t id, const char 
 	       (pattern && word_is(pattern, length, catalog->components[id].name));
 }
 
+/* Several backends may offer one event. It is listed under the first that is switched on. */
+static bool row_is_listed_elsewhere(const struct catalog *catalog, const struct table_row *row)
+{
+	for (const struct table_row *other = catalog->table->rows; row->backend && other < row;
+	     other++) {
+		if (other->backend && !strcmp(other->name, row->name) &&
+		    catalog_component_is_on(catalog, catalog_row_component(catalog, other)))
+			return true;
+	}
+	return table_row_is_hidden(catalog->table, row);
+}
+
 static int list_component(struct event_listing *listing, uint32_t id)
 {
 	const struct name_visitor visitor = { offer_name, offer_event, listing };
@@ -209,7 +223,7 @@ static int list_component(struct event_listing *listing, uint32_t id)
 		const struct table_row *row = &catalog->table->rows[i];
 
 		if (catalog_row_component(catalog, row) == id &&
-		    row_matches(listing->pattern, row) && !table_row_is_hidden(catalog->table, row))
+		    row_matches(listing->pattern, row) && !row_is_listed_elsewhere(catalog, row))
 			err = offer_row(listing, row);
 	}
 	if (err || !component->list)
