@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/api/context.h"
 #include "lib/event/resolve.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -29,10 +30,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		if (!contexts[i])
 			contexts[i] = open_context(cpus[i]);
-		if (event_resolve(contexts[i], name, label, DEVICES_FOUND, &event))
+		if (event_resolve(&contexts[i]->catalog, name, label, DEVICES_FOUND, &event))
 			continue;
 		/* An event that cannot be counted says why. */
-		if (!event.name[0] || !(event.scale > 0) || (!event.instance_count && !event.notes))
+		if (!event.name[0] || !(event.scale > 0) ||
+		    (!event.instance_count && !event.notes && !event.formula))
 			abort();
 		event_release(&event);
 	}
