@@ -17,7 +17,6 @@
 #define NR_ACCOUNTS 8
 #define WITNESS NR_ACCOUNTS
 #define MAX_OWN 4
-#define QUICK_SPANS 3
 
 /* The first is told what to count. The others run by themselves; the last loses all its CPUs. */
 enum {
@@ -68,11 +67,12 @@ static void share_for_a_while(void)
 		must(!one_in(4) || !try_read(fd, handle, earnings, NR_SHARED));
 		leave(fd, handle);
 		/* A thread that marks without sleeping reads a CMG through counters of its own. */
-		for (int i = 0; i < QUICK_SPANS; i++) {
+		while (one_in(3)) {
 			enter(fd, handle);
 			leave(fd, handle);
+			atomic_fetch_add(nr_spans, 1);
 		}
-		atomic_fetch_add(nr_spans, 1 + QUICK_SPANS);
+		atomic_fetch_add(nr_spans, 1);
 		usleep(roll(40000));
 	} while (!one_in(8));
 	close(fd);
