@@ -14,7 +14,7 @@ counts_while() {
 
 test_the_watchdog_leaves_cycles_no_fixed_counter() {
 	only_on skylake
-	assert_eq "$(cat /proc/sys/kernel/nmi_watchdog $CPUS/cpu2/topology/thread_siblings_list | xargs)" '1 2-3'
+	assert_eq "$(cat /proc/sys/kernel/nmi_watchdog "$CPUS/cpu2/topology/thread_siblings_list" | xargs)" '1 2-3'
 	cpu_offline 5
 	cpu_online 5
 	assert_eq "$(counts_while : -C 5 -e r1c7:D,r4c7:D,r10c7:D,r40c7:D,instructions:D)" '0 0 0 0 0'
@@ -47,7 +47,7 @@ test_memory_counters_run_freely() {
 
 test_grace_is_a_neoverse_v2_with_a_fabric_pmu() {
 	only_on grace
-	assert_eq "$(cat $CPUS/cpu0/regs/identification/midr_el1)" 0x00000000410fd4f0
+	assert_eq "$(cat "$CPUS/cpu0/regs/identification/midr_el1")" 0x00000000410fd4f0
 	assert_eq "$(counts_while 'sim_add nvidia_scf_pmu_0 0x1a5 3 9' -a -e nvidia_scf_pmu_0/cmem_rd_data/)" 9
 }
 
