@@ -166,6 +166,7 @@ static int spin(const char *milliseconds)
 
 static int nothing(const char *unused)
 {
+	(void)unused;
 	return 0;
 }
 
@@ -199,23 +200,27 @@ static int start_process(const char *actor)
 
 static int wait_for_child(const char *unused)
 {
+	(void)unused;
 	return wait(NULL) < 0 ? errno : 0;
 }
 
 static int quit(const char *unused)
 {
+	(void)unused;
 	hand_over();
 	exit(0);
 }
 
 static int die(const char *unused)
 {
+	(void)unused;
 	hand_over();
 	return raise(SIGKILL);
 }
 
 static int next_group(const char *unused)
 {
+	(void)unused;
 	return pmctl_marker_next_group();
 }
 
@@ -243,6 +248,7 @@ static int replace_descriptors(const char *path)
 
 static int switch_counters_off(const char *unused)
 {
+	(void)unused;
 	return prctl(PR_TASK_PERF_EVENTS_DISABLE);
 }
 
@@ -332,6 +338,7 @@ static int open_rivals(const char *operand)
 
 static int close_rivals(const char *unused)
 {
+	(void)unused;
 	while (rival_count)
 		close(rivals[--rival_count]);
 	return 0;
@@ -466,6 +473,7 @@ static void print_files(void)
 
 static void interrupt(int signal)
 {
+	(void)signal;
 }
 
 static void conduct(char **scripts)
