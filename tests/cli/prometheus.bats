@@ -35,6 +35,15 @@ sample() {
 	[ "$(sample inexact_intervals_total 'name="Energy L2",region="loop1"')" = 0 ]
 }
 
+@test "metrics of one name give no series twice, and are not added" {
+	whole_run 1 '{ "name": "G", "events": ["E"], "metrics": [
+		{ "name": "X", "unit": "MBytes", "formula": "1E-6*E" },
+		{ "name": "X", "unit": "GBytes", "formula": "1E-9*E" },
+		{ "name": "X", "unit": "J", "formula": "E" }] }' | pmctl report - -o out.prom
+	[ "$(sample data_bytes_total 'scope="total"')" = 1000000000 ]
+	[ -z "$(sed 's/ [^ ]*$//' out.prom | sort | uniq -d)" ]
+}
+
 @test "a timeline's counters add up its intervals, and the file holds each series once" {
 	pmctl stat -t 20ms -e page-faults -o out.prom sleep 0.3
 	[ -z "$(sed 's/ [^ ]*$//' out.prom | sort | uniq -d)" ]

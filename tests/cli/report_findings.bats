@@ -119,6 +119,11 @@ series() {
 	[ "$(grep -o 'm-2 0' figure | wc -l)" = 2 ]
 }
 
+@test "a rank's timeline is printed even on the narrowest terminal" {
+	PMI_RANK=0 PMI_SIZE=1 pmctl stat -t 50ms -e page-faults -o run.json sleep 0.1
+	TERMINAL_WIDTH=40 on_terminal report run.json | head -n 100 | grep ' rank 0$'
+}
+
 @test "a timeline has the time of day" {
 	before=$(date +%s)
 	pmctl stat -t 50ms -e page-faults -o run.json sleep 0.1

@@ -8,9 +8,9 @@ fits() {
 	run -1 grep -E '^.{81}' "$1"
 }
 
-# on_terminal ARGUMENT...: what pmctl prints on a terminal of 80 columns.
+# on_terminal ARGUMENT...: what pmctl prints on a terminal of 80 columns, or of TERMINAL_WIDTH.
 on_terminal() {
-	script -qec "stty cols 80 && pmctl ${*@Q}" /dev/null </dev/null | tr -d '\r'
+	script -qec "stty cols ${TERMINAL_WIDTH:-80} && pmctl ${*@Q}" /dev/null </dev/null | tr -d '\r'
 }
 
 # regions COUNT: one process, which uses 68k J in 4k s in the region loopk.

@@ -48,6 +48,7 @@ struct prometheus_sample {
 	enum family family;
 	char *labels;
 	bool total;
+	bool current; /* the latest interval has it */
 	double value; /* NaN while there is none */
 	enum pmctl_status status; /* in the latest interval */
 	uint64_t inexact_intervals;
@@ -214,6 +215,10 @@ static int exposition_add(const struct pmctl_row *row, void *data)
 	if (row->scope == PMCTL_SCOPE_THREAD)
 		return 0;
 	sample = exposition_find(exposition, row, family_of_row(row, &factor));
+	/* A group may give one quantity twice, as in MBytes and in GBytes. */
+	if (sample->current)
+		return 0;
+	sample->current = true;
 	sample->status = row->status;
 	if (!family_is_counter(sample->family)) {
 		sample->value = row->value * factor;
@@ -259,14 +264,16 @@ static void exposition_print(const struct exposition *exposition, FILE *stream)
 			  "Values of the latest interval that are not ok.");
 	for (struct prometheus_sample *const *at = first; at < end; at++)
 		if ((*at)->status != PMCTL_STATUS_OK)
-			fprintf(stream, "pmctl_status{%s,status=\"%s\"} 1\n", (*at)->labels,
+			fprintf(stream, "pmctl_status{of=\"%s\",%s,status=\"%s\"} 1\n",
+				families[(*at)->family].name, (*at)->labels,
 				pmctl_status_name((*at)->status));
 
 	print_family_head(stream, "inexact_intervals_total", true,
 			  "Intervals in which a counter's total was not ok.");
 	for (struct prometheus_sample *const *at = first; at < end; at++)
 		if ((*at)->total && family_is_counter((*at)->family))
-			fprintf(stream, "pmctl_inexact_intervals_total{%s} %ju\n", (*at)->labels,
+			fprintf(stream, "pmctl_inexact_intervals_total{of=\"%s\",%s} %ju\n",
+				families[(*at)->family].name, (*at)->labels,
 				(uintmax_t)(*at)->inexact_intervals);
 }
 
@@ -285,6 +292,7 @@ static int prometheus_write(struct output *output, const struct pmctl_result *re
 			struct prometheus_sample *sample = exposition->samples[i];
 
 			/* What this interval lacks, such as an offline CPU, must not look current. */
+			sample->current = false;
 			sample->status = PMCTL_STATUS_NOT_COUNTED;
 			if (!family_is_counter(sample->family))
 				sample->value = NAN;

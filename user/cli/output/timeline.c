@@ -57,7 +57,7 @@ static void columns_choose(struct timeline_columns *columns, const struct block 
 		   !columns_select(columns, interval, PMCTL_ROW_METRIC, false)) {
 		columns_select(columns, interval, PMCTL_ROW_METRIC, true);
 	}
-	columns->per_line = room / columns->width;
+	columns->per_line = MAX(room / columns->width, 1);
 }
 
 /* Text that is too wide still keeps one blank before it. */
