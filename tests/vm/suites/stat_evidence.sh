@@ -12,8 +12,8 @@ total() {
 }
 
 test_work_on_other_cpus_makes_their_events_partial() {
-	for cpus in 0-3 0-11; do
-		as_member pmctl stat -C $cpus -e EA_L2,INST_RETIRED -o out.csv \
+	for pinned in 0-3 0-11; do
+		as_member pmctl stat -C $pinned -e EA_L2,INST_RETIRED -o out.csv \
 			play add "$PMU 0x3e0 0 1" pin 13 add "$PMU 0x3e0 13 1000" add "$PMU 0x8 13 5" pin 0
 		assert_eq "$(total out.csv EA_L2) $(total out.csv INST_RETIRED)" '32,partial 0,partial'
 		assert_contains "$(csv out.csv note name=EA_L2 scope=total)" work-elsewhere
