@@ -474,8 +474,8 @@ int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target ta
 /* What the regions of PMCTL_TARGET_REGIONS are, and whose counts they get. */
 enum pmctl_marker_mode {
 	PMCTL_MARKER_THREADS, /* marked ones, with the threads that entered; the default */
-	PMCTL_MARKER_PROCESS, /* marked ones, with all of the programs that the caller then starts */
-	PMCTL_MARKER_OPENMP, /* as the default, in a program that the caller gives the OpenMP tool */
+	PMCTL_MARKER_PROCESS, /* marked ones, with all the programs that the caller starts */
+	PMCTL_MARKER_OPENMP, /* as the default, in a program that is given the OpenMP tool */
 };
 
 int pmctl_session_set_marker_mode(struct pmctl_session *session, enum pmctl_marker_mode mode);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# pmctl-mpi, the only program that links MPI. It is built where MPICC is found; MPICC= leaves it out.
+# pmctl-mpi, the only program that links MPI. It is built if MPICC is found; MPICC= leaves it out.
 
 # The mpicc on the path compiles for this machine, against shared libraries.
 MPICC ?= $(if $(CROSS_COMPILE)$(SYSROOT)$(STATIC),,mpicc)

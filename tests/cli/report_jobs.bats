@@ -106,6 +106,9 @@ energy() {
 	pmctl report --brief out -O | cmp - <(pmctl report brief.json -O)
 	jq -S . brief.json | pmctl report - -O | cmp - <(pmctl report brief.json -O)
 	pmctl report out --baseline brief.json --fail-if 'Energy total!=+0'
+	rank 0 1 '.sections[1].region = "gone" | .messages = ["Old."]' >old.json
+	pmctl report --brief out --baseline old.json -o compared.json
+	pmctl report --brief out --baseline old.json -O | cmp - <(pmctl report compared.json -O)
 	refused 'brief.json holds only totals' brief.json out/7/node0/0.1.json.gz
 }
 

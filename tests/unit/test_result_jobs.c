@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "group_helpers.h"
+#include "lib/result/model/model.h"
 #include "result_helpers.h"
 
 #define CMG PMCTL_SCOPE_CMG
@@ -232,6 +233,19 @@ static void ranks_with_a_table_each_do_not_double_a_domain(void **state)
 	store_span(*state, "n1", 0, 0, 2, 2, all);
 	store_span(*state, "n1", 1, 0, 2, 2, all);
 	assert_job(*state, "power/total", "4 estimated (overlapping-views)");
+
+	/* With pauses their times prove nothing, and only their two /dev/shm tell. */
+	for (int32_t rank = 0; rank < 2; rank++) {
+		const struct section section = { .time_ns = SECOND,
+						 .earned_ns = SECOND,
+						 .last_ns = 4 * SECOND };
+		struct pmctl_result *result = new_rank(*state, "n1", rank, 2);
+
+		result->runs[0]->shm_device = 20 + (uint64_t)rank;
+		ADD_SECTION(result, section, all);
+		scene_store(*state, result);
+	}
+	assert_job(*state, "energy/total", "8 estimated (overlapping-views)");
 }
 
 static void hosts_that_ran_in_turn_raise_the_jobs_time(void **state)
@@ -446,7 +460,8 @@ static void assert_sum_of_steps(struct scene *scene, uint64_t second_step_s, con
 {
 	struct pmctl_result *all;
 
-	scene->start_ns = monotonic_ns();
+	/* In the future, so that no run lasts longer than its section however busy the machine. */
+	scene->start_ns = monotonic_ns() + 1000 * SECOND;
 	store_span(scene, "n1", -1, 0, 1, 1, counted(0, CMG, 0, 10));
 	scene->start_ns += second_step_s * SECOND;
 	store_span(scene, "n1", -1, 0, 2, 2, counted(0, CMG, 0, 2));
@@ -466,7 +481,7 @@ static void only_the_steps_of_one_batch_job_have_a_sum(void **state)
 
 	assert_sum_of_steps(scene, 1, "");
 	scene->batch = "7";
-	assert_sum_of_steps(scene, 1, "4");
+	assert_sum_of_steps(scene, 5, "4");
 	assert_sum_of_steps(scene, 0, "4 estimated (steps-overlap)");
 }
 

@@ -22,7 +22,7 @@ struct json_writer {
 	FILE *stream;
 	bool indented; /* a line for each member and element, with two blanks a level */
 	bool no_memory; /* some string was left out */
-	bool needs_comma; /* set it to go on with an object or array that the stream already holds */
+	bool needs_comma; /* set it to go on with an object or array that is already begun */
 	bool breaks_line;
 	uint32_t depth;
 };

@@ -27,7 +27,7 @@ struct reading {
 	int32_t cpu;
 	/* On a hybrid CPU, the kind of core: a source index, for a row of its own. Else -1. */
 	int32_t part;
-	/* The best that it can be. result_add_section() lowers it to what the evidence bears out. */
+	/* The best that it can be; result_add_section() lowers it to fit the evidence. */
 	enum pmctl_status status;
 	struct evidence evidence;
 	note_set notes;
@@ -99,7 +99,7 @@ int result_new(struct host *host, const struct origin *origin, struct group *con
 int result_load(struct diag *diag, const char *const paths[], size_t count, unsigned int flags,
 		const struct pmctl_peers *peers, struct pmctl_result **result);
 
-/* Appends a copy, with the statuses that its evidence bears out. Sections are shown in this order. */
+/* Appends a copy, with the statuses that its evidence bears out. Rows keep this order. */
 int result_add_section(struct pmctl_result *result, const struct section *section);
 
 /* Appends a sentence for the reader that belongs to no row, such as a limit that was hit. */

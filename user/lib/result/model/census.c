@@ -40,7 +40,7 @@ static struct census census_of_run(const struct run *run)
 		.exit_status = run->exit_status,
 		.signal = run->signal,
 	};
-	uint64_t last_ns = 0;
+	uint64_t last_ns = run->elapsed_ns;
 
 	if (isnan(run->start_s))
 		return census;
@@ -119,7 +119,7 @@ static void census_print_end(const struct census *census, bool merge, FILE *stre
 	}
 	if (census->unfinished && merge)
 		fprintf(stream,
-			"This result is unfinished: %u of %u ranks' runs were saved before their end.",
+			"This result is unfinished: %u of %u runs were saved before the end.",
 			census->unfinished, census->runs);
 	else if (census->unfinished)
 		fputs("This result is unfinished: it was saved before the end.", stream);

@@ -99,6 +99,9 @@ struct run {
 	const char **settings; /* OMP_NAME=value */
 	double start_s; /* since 1970; NaN in the files of release 1.0.0 */
 	uint64_t start_ns; /* the same instant by monotonic_ns(); not stored */
+	uint64_t elapsed_ns; /* from then until it was read */
+	/* The device of /dev/shm, or 0. Ranks share their table only if they share that. */
+	uint64_t shm_device;
 	int32_t exit_status; /* -1 if unknown */
 	uint32_t signal;
 	bool unfinished;
@@ -114,7 +117,7 @@ struct run {
 	bool roamed; /* some thread did not stay */
 	uint32_t device_count;
 	struct run_device *devices;
-	/* The first run of its file, which names the launch: later repeats have keys of their own. */
+	/* The first run of its file, which names the launch; later repeats have other keys. */
 	const struct run *opening;
 
 	/* Set by runs_arrange(). */
@@ -131,7 +134,7 @@ struct pmctl_result {
 	struct run **runs; /* by repeat, then by rank */
 	struct pmctl_result *baseline;
 	struct pmctl_result_info info;
-	double end_s; /* of its last section, like info.start_s; 0 if unknown */
+	double end_s; /* of its last run, like info.start_s; 0 if unknown */
 	char abnormal_end[256];
 	bool brief;
 	/* If not NULL, its rows: they were worked out from more runs than it keeps. */

@@ -273,10 +273,10 @@ int result_add_message(struct pmctl_result *result, const char *format, ...)
 static int result_take_run(struct pmctl_result *all, struct pmctl_result *run)
 {
 	if (!group_sets_match(all->runs[0]->groups, run->runs[0]->groups))
-		return diag_fail(
-			all->diag, -EINVAL,
-			"run %u measured other events or metrics than the first: has a group's file changed?",
-			all->run_count + 1);
+		return diag_fail(all->diag, -EINVAL,
+				 "run %u measured other events or metrics than the first: "
+				 "has a group's file changed?",
+				 all->run_count + 1);
 	if (append_run(all, run->runs[0]))
 		return diag_no_memory(all->diag);
 	arena_absorb(&all->arena, &run->arena);
@@ -332,6 +332,7 @@ static int result_take_pass(struct pmctl_result *all, struct pmctl_result *pass)
 		run->signal = more->signal;
 	}
 	run->unfinished |= more->unfinished;
+	run->elapsed_ns = later_ns + more->elapsed_ns;
 	return 0;
 }
 

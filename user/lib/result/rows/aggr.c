@@ -212,6 +212,7 @@ void aggr_release(struct aggr *aggr)
 }
 
 /* ---- Counting what ranks share once ---- */
+
 static int by_counter(const struct reading *a, const struct reading *b)
 {
 	if (a->event != b->event)
@@ -407,7 +408,7 @@ void aggr_count_shared_once(struct aggr *aggr, bool unaware)
 			const uint64_t time_ns = time_of_any(entries + first, end - first);
 
 			entry.value = entries_combine(entries + first, end - first);
-			/* Ranks that take turns keep a domain busy for longer than each is inside. */
+			/* Ranks that take turns keep a domain busy longer than each is inside. */
 			if (time_ns > entry.time_ns)
 				entry.time_ns = time_ns;
 			if (time_ns)
@@ -416,7 +417,7 @@ void aggr_count_shared_once(struct aggr *aggr, bool unaware)
 		if ((entry.value.notes & NOTE(NEIGHBOURS)) && end > first + 1 &&
 		    !has_outsiders(aggr->machine, entries + first, end - first))
 			entry.value.notes &= ~NOTE(NEIGHBOURS);
-		/* The note and the view say how a rank differs from the domain, and this is the domain. */
+		/* The note and the view set a rank off from its domain, and this is the domain. */
 		entry.value.notes &= ~NOTE(WHOLE_DOMAIN);
 		entry.value.shown &= ~(1U << VARIANT_VIEW);
 		entry.value.amounts[VARIANT_VIEW] = entry.value.amounts[VARIANT_VALUE];

@@ -28,8 +28,8 @@ struct section_totals {
 struct aggr_domain {
 	int32_t id;
 	struct value *values; /* by event; present where it has an entry here */
-	struct aggr_entry const *
-		*longest; /* by event: its entry of this scope with the most time */
+	/* By event: its entry of this scope with the most time. */
+	const struct aggr_entry **longest;
 };
 
 /* All domains of one scope, with finer entries added into the domains that hold them. */

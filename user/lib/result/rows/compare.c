@@ -130,7 +130,7 @@ static int emit_leftover(const struct sink *sink, const struct pmctl_result *res
 	now.row.host = result->info.host;
 	now.row.rank = result->info.rank;
 	if (now.row.text)
-		return emit_message(sink, &now.row, "In the baseline: %s", now.row.text);
+		return emit_message(sink, &now.row, BASELINE_MESSAGE "%s", now.row.text);
 	err = sink->take(&now, sink->data);
 	if (err)
 		return err;

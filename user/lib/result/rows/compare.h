@@ -5,6 +5,9 @@
 
 #include "lib/result/rows/sink.h"
 
+/* Begins each message that is the baseline's. */
+#define BASELINE_MESSAGE "In the baseline: "
+
 /* emit gives the rows of the result, and those of its baseline. */
 int emit_comparison(const struct sink *sink, const struct pmctl_result *result,
 		    int (*emit)(const struct sink *sink, const struct pmctl_result *result));

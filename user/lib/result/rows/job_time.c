@@ -116,6 +116,7 @@ struct rank_times {
 	uint64_t longest_ns, earned_ns;
 	uint32_t inside; /* how many ranks were inside at all */
 	bool all_earned, all_dated;
+	bool several_tables; /* as when each rank has a container of its own */
 	bool released; /* some file is from release 1.0.0, which kept neither */
 	struct busy_periods busy;
 };
@@ -128,7 +129,9 @@ static void host_time_judge(struct host_time *host, const struct rank_times *ran
 	host->time_ns = ranks->longest_ns;
 	if (ranks->inside < 2 || ranks->released)
 		return;
-	host->unaware = ranks->all_earned && exceeds(ranks->earned_ns, most_ns, CLOCK_SKEW_NS);
+	/* Ranks that never met have nothing to split, whatever their tables. */
+	host->unaware = (ranks->several_tables && ranks->busy.count < ranks->inside) ||
+			(ranks->all_earned && exceeds(ranks->earned_ns, most_ns, CLOCK_SKEW_NS));
 	if (ranks->all_earned && !host->unaware) {
 		host->time_ns = MAX(ranks->earned_ns, ranks->longest_ns);
 		return;
@@ -157,6 +160,8 @@ int host_time_find(struct host_time *host, const struct run_section *sources, si
 		ranks.longest_ns = MAX(ranks.longest_ns, section->time_ns);
 		ranks.earned_ns = add_ns(ranks.earned_ns, section->earned_ns);
 		ranks.all_earned &= section->earned_ns > 0;
+		ranks.several_tables |= sources[i].run->shm_device != sources->run->shm_device &&
+					sources[i].run->shm_device && sources->run->shm_device;
 		ranks.released |= isnan(sources[i].run->start_s);
 		if (section_period(&sources[i], &period))
 			err = busy_periods_add(&ranks.busy, period);

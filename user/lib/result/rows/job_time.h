@@ -29,7 +29,7 @@ int busy_periods_add(struct busy_periods *busy, struct busy_period period);
 struct host_time {
 	uint64_t time_ns; /* at least the longest rank's */
 	note_set objections;
-	bool unaware; /* the ranks were inside together, and their table does not show it */
+	bool unaware; /* the ranks may have been inside together, and no table shows it */
 	struct busy_period period; /* last_ns is 0 if it is unknown */
 };
 

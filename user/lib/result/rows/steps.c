@@ -124,7 +124,7 @@ static int emit_sum(const struct sink *sink, const struct row_table *sums, const
 	}
 	overall = sums_overall(sums, totals);
 	overall.time_notes |= overlap;
-	/* If groups took turns in only some steps, neither sum is the time that the amounts cover. */
+	/* If groups took turns in only some steps, neither sum is what the amounts cover. */
 	steps = sums_find(sums, &totals[TOTAL_TIME])->count;
 	sliced = sums_find(sums, &totals[TOTAL_RUN_TIME])->count;
 	if (sliced && sliced < steps)

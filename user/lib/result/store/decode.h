@@ -34,8 +34,8 @@ void decode_fields(struct result_decoder *decoder, const struct schema_field *fi
 		   json_object *source, void *object);
 
 /*
- * Like decode_field(), for the JSON text of a plain whole number or word, which most of a file is, without the
- * cost of parsing it. Returns false for anything else, and for a value that is wrong.
+ * Like decode_field(), for the JSON text of a plain whole number or word. Most of a file is those,
+ * and this saves parsing them. Returns false for anything else, and for a value that is wrong.
  */
 bool decode_plain_field(const struct schema_field *field, const char *text, size_t length,
 			void *object);

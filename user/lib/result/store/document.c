@@ -462,10 +462,10 @@ static int refuse_start(struct diag *diag, const char *name, int first)
 	if (first == 0xff || first == 0xfe)
 		return diag_fail(diag, -EILSEQ,
 				 "%s is UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'", name);
-	return diag_fail(
-		diag, -EINVAL,
-		"%s is not a pmctl result; only JSON, as from 'pmctl stat -o FILE.json', can be read",
-		name);
+	return diag_fail(diag, -EINVAL,
+			 "%s is not a pmctl result; only JSON, as from "
+			 "'pmctl stat -o FILE.json', can be read",
+			 name);
 }
 
 static int document_check(struct diag *diag, const char *name, struct document *document)
@@ -479,10 +479,10 @@ static int document_check(struct diag *diag, const char *name, struct document *
 		return diag_fail(diag, -EINVAL, "%s is %snot a pmctl result", name,
 				 is_good(document) ? "JSON, but " : "damaged, or is ");
 	if (document->version > SCHEMA_VERSION)
-		return diag_fail(
-			diag, -ENOTSUP,
-			"%s has schema version %u, and this pmctl reads version %d: use a newer pmctl",
-			name, document->version, SCHEMA_VERSION);
+		return diag_fail(diag, -ENOTSUP,
+				 "%s has schema version %u, and this pmctl reads version %d: "
+				 "use a newer pmctl",
+				 name, document->version, SCHEMA_VERSION);
 	if (scanner->state == SCAN_CUT_OFF)
 		return diag_fail(diag, -EINVAL, "%s is damaged: it is cut off at line %" PRIu64,
 				 name, scanner->line);

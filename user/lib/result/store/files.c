@@ -59,11 +59,11 @@ static int agreement_check_launch(struct agreement *agreed, struct diag *diag,
 		return refuse_other_job(diag, agreed->first->source, agreed->first->job,
 					run->source, run->job);
 	if (run->ranks > 0 && run->ranks != agreed->size->ranks)
-		return diag_fail(
-			diag, -EINVAL,
-			"%s and %s are from different launches, of %d and of %d ranks, and cannot be "
-			"merged; is one left over from an earlier run?",
-			agreed->size->source, run->source, agreed->size->ranks, run->ranks);
+		return diag_fail(diag, -EINVAL,
+				 "%s and %s are from different launches, of %d and of %d ranks, "
+				 "and cannot be merged; remove what an earlier run left",
+				 agreed->size->source, run->source, agreed->size->ranks,
+				 run->ranks);
 	if (run->launch[0] && strcmp(run->launch, agreed->launch->launch) != 0)
 		return refuse_other_launch(diag, agreed->launch->source, run->source);
 	return 0;

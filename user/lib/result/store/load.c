@@ -23,7 +23,7 @@ static int load_whole(struct diag *diag, const char *const paths[], size_t count
 	return answer;
 }
 
-/* A brief merge reads its files twice, which a pipe does not allow, and a single one gains nothing. */
+/* A brief merge reads files twice, which a pipe does not allow. A single file gains nothing. */
 static bool needs_whole_load(const char *const paths[], size_t count)
 {
 	struct stat status;

@@ -85,7 +85,7 @@ int run_recover(struct pmctl_result *result, struct run *run)
 		alike = run_sections_alike(sources + i, (size_t)count - i);
 		err = add_intervals(result, sources + i, alike, &sums[sum_count++]);
 	}
-	/* Only now, because adding a section moves the ones that the sources point to. */
+	/* Only now, because adding a section moves the ones that the list points to. */
 	for (size_t i = 0; i < sum_count; i++) {
 		if (!err)
 			err = run_add_section(result, run, &sums[i]);

@@ -18,11 +18,13 @@ const struct schema_field run_fields[] = {
 	OPTIONAL("batch", FIELD_TEXT, run, batch),
 	OPTIONAL("uid", FIELD_TEXT, run, user),
 	OPTIONAL("start_s", FIELD_REAL, run, start_s),
+	OPTIONAL("shm_device", FIELD_COUNT, run, shm_device),
 	{ 0 },
 };
 
 /* A run's too, but known only once a timeline's intervals have been written. */
 const struct schema_field end_fields[] = {
+	OPTIONAL("elapsed_ns", FIELD_COUNT, run, elapsed_ns),
 	OPTIONAL("exit_status", FIELD_ID, run, exit_status),
 	OPTIONAL("signal", FIELD_INDEX, run, signal),
 	OPTIONAL("unfinished", FIELD_FLAG, run, unfinished),

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "lib/result/rows/sink.h"
+#include "lib/result/rows/compare.h"
 
 const struct schema_field summary_fields[] = {
 	REQUIRED("command", FIELD_TEXT, pmctl_result_info, command),
@@ -89,6 +89,9 @@ static bool row_decode(struct result_decoder *decoder, json_object *object, stru
 	if (row->text && !strncmp(row->name, "mode:", strlen("mode:")))
 		row->event = row->name + strlen("mode:");
 	*exact = stored.exact;
+	if ((exact->value.notes & NOTE(ONE_SIDE)) ||
+	    (row->text && !strncmp(row->text, BASELINE_MESSAGE, strlen(BASELINE_MESSAGE))))
+		return false;
 	return pmctl_row_kind_name(row->kind) && row->statistic <= PMCTL_STAT_IMBALANCE &&
 	       row->statistic != PMCTL_STAT_BASELINE && row->statistic != PMCTL_STAT_CHANGE &&
 	       !(row->text && !strcmp(row->name, "abnormal_end"));
