@@ -57,8 +57,11 @@ class Judge:
         truth = table.get(key, Range())
         if name == "time":
             slack = truth.high * CLOCK_ERROR + SECONDS_ERROR
-            # Groups that take turns each have their own part of the time.
-            low = 0 if self.took_turns(row) else truth.low - slack
+            # Groups that take turns each have their own part of the time. And a rank that counts
+            # through its threads adds no time to a domain of its mask where none of them ran.
+            unvisited = self.scenario.access == "user" and self.scenario.mode != "regions" and \
+                row.rank is JOB and key[4] != TOTAL
+            low = 0 if self.took_turns(row) or unvisited else truth.low - slack
             return Range(max(low, 0), truth.high + slack)
 
         event, error = self.events.get(name), 1e-9

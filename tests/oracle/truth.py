@@ -165,8 +165,10 @@ class Truth:
     def counts_cpus(self, event):
         """Whether a thread event is counted on the measured CPUs, whoever runs there."""
         scenario = self.scenario
-        return scenario.mode != "regions" and scenario.access != "user" and (
-            scenario.target in ("-c", "-C") or event in self.machine.core_energy)
+        if scenario.mode == "regions" or scenario.access == "user":
+            return False
+        return event in self.machine.core_energy or \
+            (scenario.target in ("-c", "-C") and not scenario.marked)
 
     def presence(self, spans, cpus):
         """Returns the spans that are certainly in the domain of these CPUs, and those that may."""
@@ -206,11 +208,11 @@ class Truth:
 
     def add(self, actor, event, cpu, amount, section, spans):
         own = [span for span in spans if actor in span.actors]
-        worker = rank_of(actor) if own else None
+        worker = rank_of(actor) if any(span.certain for span in own) else None
         if event.scope == "thread" and not self.counts_cpus(event):
-            for rank in (worker, JOB) if own else ():
+            for rank in (rank_of(actor), JOB) if own else ():
                 self.credit(rank, section, event.name, [TOTAL, ("cpu", cpu), ("thread", actor)],
-                            Range(amount, amount))
+                            Range(amount * (worker is not None), amount))
             return
 
         place, cpus = ("cpu", cpu), {cpu}
@@ -231,6 +233,7 @@ class Truth:
         everywhere = set(self.machine.cpus)
         places = {(self.scenario.shared[0].scope, domain): set(self.machine.cpus_of(domain))
                   for domain in range(self.machine.domains)}
+        places.update({("cpu", cpu): {cpu} for mask in self.scenario.masks for cpu in mask})
         for section in {*earlier, *later}:
             for place, cpus in {**places, TOTAL: everywhere}.items():
                 sure_before, maybe_before = self.presence(earlier[section], cpus)
@@ -241,7 +244,8 @@ class Truth:
                     certain = bool(sure) if rank is JOB else rank in sure
                     self.credit(rank, section, "time", [place], Range(seconds * certain, seconds))
                 for event, cpu, rate in self.rates:
-                    if place != TOTAL and cpu in cpus and event in self.scenario.groups[section[1]]:
+                    if place[0] == event.scope and cpu in cpus and \
+                            event in self.scenario.groups[section[1]]:
                         self.split(section, event.name, place, rate * event.unit * seconds,
                                    sure, maybe)
 
