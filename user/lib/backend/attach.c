@@ -62,17 +62,12 @@ static int point_add(struct backend_set *set, int32_t id)
 	return 0;
 }
 
-/* The last point takes its place. */
-static void point_remove(struct backend_set *set, uint32_t index)
+static void point_close(const struct backend_set *set, const struct attach_point *point)
 {
-	struct attach_set *attach = set->data;
-	int *fds = attach->points[index].fds;
-
 	for (uint32_t i = 0; i < set->count; i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
-	free(fds);
-	attach->points[index] = attach->points[--attach->count];
+		if (point->fds[i] >= 0)
+			close(point->fds[i]);
+	free(point->fds);
 }
 
 static bool point_has_run(const struct backend_set *set, const struct attach_point *point)
@@ -83,6 +78,20 @@ static bool point_has_run(const struct backend_set *set, const struct attach_poi
 		if (point->fds[i] >= 0)
 			return perf_counter_read(point->fds[i], &count) || count.enabled;
 	return false;
+}
+
+static void detach_those_that_ran(struct backend_set *set)
+{
+	struct attach_set *attach = set->data;
+	uint32_t kept = 0;
+
+	for (uint32_t i = 0; i < attach->count; i++) {
+		if (point_has_run(set, &attach->points[i]))
+			point_close(set, &attach->points[i]);
+		else
+			attach->points[kept++] = attach->points[i];
+	}
+	attach->count = kept;
 }
 
 static bool is_attached(const struct attach_set *attach, int32_t tid)
@@ -116,9 +125,7 @@ static int attach_threads(struct backend_set *set)
 			return count < 0 ? count : 0;
 		}
 
-		for (uint32_t i = attach->count; i--;)
-			if (point_has_run(set, &attach->points[i]))
-				point_remove(set, i);
+		detach_those_that_ran(set);
 		/* The newest first: the creator is most often the oldest, and comes last. */
 		while (!err && count--)
 			if (!is_attached(attach, tids[count]))
@@ -176,8 +183,8 @@ static void attach_close_set(struct backend_set *set)
 {
 	struct attach_set *attach = set->data;
 
-	while (attach->count)
-		point_remove(set, 0);
+	for (uint32_t i = 0; i < attach->count; i++)
+		point_close(set, &attach->points[i]);
 	free(attach->points);
 	free(attach);
 }

@@ -56,12 +56,11 @@ static int open_part(struct counter_set *set, struct backend_set *part,
 {
 	int err;
 
-	for_each_open_counter(open, set)
-	{
+	for_each_open_counter(open, set) {
 		const bool retry = backend == &perf_backend && may_retry_with_perf(part, open);
 		struct open_counter attempt = { .counter = open->counter, .fd = -1 };
 
-		if (open->backend != backend && !retry)
+		if (!retry && (!open->backend || open->backend != backend))
 			continue;
 		if (!part->counters)
 			part->counters = calloc(set->count, sizeof(struct open_counter *));
@@ -144,8 +143,7 @@ void counter_set_close(struct counter_set *set)
 			backend_at(i)->close_set(&set->parts[i]);
 		free(set->parts[i].counters);
 	}
-	for_each_open_counter(open, set)
-	{
+	for_each_open_counter(open, set) {
 		if (open->fd >= 0)
 			close(open->fd);
 		free(open->data);
@@ -219,8 +217,7 @@ void counter_set_read(struct counter_set *set, struct delta *deltas)
 
 void counter_set_states(const struct counter_set *set, struct delta *states)
 {
-	for_each_open_counter(open, set)
-	{
+	for_each_open_counter(open, set) {
 		struct delta *state = &states[open - set->counters];
 
 		*state = (struct delta){ .status = open->status, .notes = open->notes };
@@ -233,8 +230,7 @@ uint64_t counter_set_period_ns(const struct counter_set *set)
 {
 	uint64_t shortest_ns = POLL_PERIOD_NS;
 
-	for_each_open_counter(open, set)
-	{
+	for_each_open_counter(open, set) {
 		uint64_t period_ns;
 
 		if (!open->backend || !open->backend->poll_period_ns)

@@ -54,7 +54,7 @@ static int own_file(char path[PATH_MAX])
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, remember_own_file);
-	strcpy(path, own_path);
+	memcpy(path, own_path, strlen(own_path) + 1);
 	return own_path_error;
 }
 

@@ -36,10 +36,10 @@ static bool has_event(const struct group *group, const struct event *wanted,
 		if (event->mode != wanted->mode || event->scope != wanted->scope ||
 		    event->counts_when_idle != wanted->counts_when_idle)
 			continue;
-		for_each_instance(instance,
-				  event) if (encodings_equal(&instance->encoding,
-							     &wanted_instance->encoding) &&
-					     same_pmu(instance, wanted_instance)) return true;
+		for_each_instance(instance, event)
+			if (encodings_equal(&instance->encoding, &wanted_instance->encoding) &&
+			    same_pmu(instance, wanted_instance))
+				return true;
 	}
 	return false;
 }
@@ -73,8 +73,7 @@ static struct demand demand_on(const struct group *const *groups, uint32_t count
 		for (uint32_t j = 0; j < groups[i]->event_count; j++) {
 			const struct event *event = &groups[i]->events[j].event;
 
-			for_each_instance(instance, event)
-			{
+			for_each_instance(instance, event) {
 				uint32_t earlier = 0;
 
 				if (!same_pmu(instance, pmu))
@@ -110,9 +109,9 @@ bool slots_run_out(const struct group *group, const struct pmu_instance *instanc
 bool slots_suffice(const struct group *group)
 {
 	for (uint32_t i = 0; i < group->event_count; i++)
-		for_each_instance(instance,
-				  &group->events[i]
-					   .event) if (slots_run_out(group, instance)) return false;
+		for_each_instance(instance, &group->events[i].event)
+			if (slots_run_out(group, instance))
+				return false;
 	return true;
 }
 
@@ -124,8 +123,7 @@ static bool competes(const struct group *group, const struct group *const *group
 		     bool only_if_short)
 {
 	for (uint32_t i = 0; i < group->event_count; i++) {
-		for_each_instance(instance, &group->events[i].event)
-		{
+		for_each_instance(instance, &group->events[i].event) {
 			struct demand demand;
 
 			if (!instance->counters || (!instance->slots && !instance->fixed))

@@ -350,8 +350,8 @@ static void name_backends(struct pmctl_session *session)
 			append_word(names, sizeof(session->backend_names), "+",
 				    backend_at(i)->name);
 	if (!used)
-		strcpy(names, session->setup.request.access.module ? module_backend.name :
-								     perf_backend.name);
+		append_word(names, sizeof(session->backend_names), "+",
+			    plan_task_backend(&session->setup.request)->name);
 }
 
 int pmctl_session_start(struct pmctl_session *session)

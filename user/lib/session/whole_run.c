@@ -118,14 +118,18 @@ int whole_run_start(const struct session_setup *setup, struct whole_run **run)
 		err = placement_start(setup, &made->placement);
 	start_turn_clock(made);
 	made->turn = turn_by_clock(made);
-	for_each_set(set, made) if (!err && !is_waiting(made, set)) err = event_set_open(set);
+	for_each_set(set, made)
+		if (!err && !is_waiting(made, set))
+			err = event_set_open(set);
 	if (err) {
 		whole_run_free(made);
 		return err;
 	}
 
 	/* Opening is slow, so the clocks start only when all of it is done. */
-	for_each_set(set, made) if (set->others) event_set_resume(set);
+	for_each_set(set, made)
+		if (set->others)
+			event_set_resume(set);
 	start_turn_clock(made);
 	made->start_ns[PERIOD_RUN] = monotonic_ns();
 	made->start_ns[PERIOD_INTERVAL] = made->start_ns[PERIOD_RUN];
@@ -137,7 +141,8 @@ void whole_run_free(struct whole_run *run)
 {
 	if (!run)
 		return;
-	for_each_set(set, run) event_set_release(set);
+	for_each_set(set, run)
+		event_set_release(set);
 	if (run->ranks.base)
 		rank_table_close(&run->ranks);
 	placement_free(run->placement);
@@ -203,8 +208,7 @@ int whole_run_poll(struct whole_run *run, uint64_t *due_ns)
 		rank_table_repair(&run->ranks);
 		*due_ns = RANK_REPAIR_PERIOD_NS;
 	}
-	for_each_set(set, run)
-	{
+	for_each_set(set, run) {
 		uint64_t period_ns;
 
 		if (!set->others)
@@ -230,7 +234,8 @@ int whole_run_poll(struct whole_run *run, uint64_t *due_ns)
 
 void whole_run_update(struct whole_run *run)
 {
-	for_each_set(set, run) event_set_update(set);
+	for_each_set(set, run)
+		event_set_update(set);
 	run->now_ns = monotonic_ns();
 	placement_update(run->placement);
 }
@@ -309,7 +314,8 @@ int whole_run_collect(const struct whole_run *run, enum period period, struct pm
 
 void whole_run_begin(struct whole_run *run, enum period period)
 {
-	for_each_set(set, run) event_set_begin(set, period);
+	for_each_set(set, run)
+		event_set_begin(set, period);
 	placement_begin(run->placement, period);
 	run->start_ns[period] = run->now_ns;
 }
