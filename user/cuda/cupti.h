@@ -58,20 +58,20 @@ struct cupti_head {
 	  void *host; int type; const char **names; size_t count;) \
 	X(cuptiProfilerHostGetSubMetrics, CUpti_Profiler_Host_GetSubMetrics_Params, suffixes, \
 	  void *host; int type; const char *name; size_t count; const char **suffixes;) \
-	X(cuptiProfilerHostGetMetricProperties, CUpti_Profiler_Host_GetMetricProperties_Params, type, \
-	  void *host; const char *name; const char *description; const char *hardware; \
+	X(cuptiProfilerHostGetMetricProperties, CUpti_Profiler_Host_GetMetricProperties_Params, \
+	  type, void *host; const char *name; const char *description; const char *hardware; \
 	  const char *unit; int type;) \
 	X(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params, count, \
 	  void *host; const char **names; size_t count;) \
-	X(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params, size, \
-	  void *host; size_t size;) \
+	X(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params, \
+	  size, void *host; size_t size;) \
 	X(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params, config, \
 	  void *host; size_t size; uint8_t *config;) \
 	X(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params, passes, \
 	  size_t size; uint8_t *config; size_t passes;) \
-	X(cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params, values, \
-	  void *host; const uint8_t *image; size_t size; size_t sample; const char **names; \
-	  size_t count; double *values;) \
+	X(cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params, \
+	  values, void *host; const uint8_t *image; size_t size; size_t sample; \
+	  const char **names; size_t count; double *values;) \
 	X(cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params, \
 	  availability, size_t device; size_t size; uint8_t *availability;) \
 	X(cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params, sampler, \
@@ -80,8 +80,8 @@ struct cupti_head {
 	X(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params, sampler, void *sampler;) \
 	X(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, sampler, void *sampler;) \
 	X(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params, append_mode, \
-	  void *sampler; size_t size; const uint8_t *config; size_t buffer_size; uint64_t interval; \
-	  int trigger; int append_mode;) \
+	  void *sampler; size_t size; const uint8_t *config; size_t buffer_size; \
+	  uint64_t interval; int trigger; int append_mode;) \
 	X(cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params, size, \
 	  void *sampler; const char **names; size_t count; uint32_t samples; size_t size;) \
 	X(cuptiPmSamplingCounterDataImageInitialize, \
@@ -89,8 +89,9 @@ struct cupti_head {
 	  void *sampler; size_t size; uint8_t *image;) \
 	X(cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params, overflow, \
 	  void *sampler; uint8_t *image; size_t size; int stop_reason; uint8_t overflow;) \
-	X(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params, completed, \
-	  const uint8_t *image; size_t size; size_t room; size_t populated; size_t completed;)
+	X(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params, \
+	  completed, const uint8_t *image; size_t size; size_t room; size_t populated; \
+	  size_t completed;)
 
 #define CUPTI_DECLARE(function, nvidia_name, last, members) \
 	struct function##_args { \

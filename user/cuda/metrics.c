@@ -50,7 +50,7 @@ static int host_for(const char *chip, void **host)
 	return 0;
 }
 
-/* A counter's sum or mean over the GPU's units grows with time, and so does the most it could be. */
+/* A counter's sum or mean over the GPU's units grows with time, and so does its peak. */
 static bool name_is_additive(const char *name)
 {
 	static const char *const suffixes[] = {

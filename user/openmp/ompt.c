@@ -106,7 +106,7 @@ static void on_sync_region(enum ompt_sync_kind kind, enum ompt_endpoint endpoint
 	if (endpoint != OMPT_BEGIN || !*task || *task & AT_LAST_BARRIER)
 		return;
 	site = site_in(*task);
-	/* A loop's barrier has a call of its own. The team's has none, or the one that started it. */
+	/* A loop's barrier has a call of its own. The team's has none, or the site's. */
 	if (kind == OMPT_BARRIER_IMPLICIT_PARALLEL ||
 	    (kind == OMPT_BARRIER_IMPLICIT && (!call || call == site->address))) {
 		pmctl_region_end(site->name);

@@ -124,7 +124,8 @@ static void site_name(struct site *site, const void *function, const void *call)
 	}
 	/* Static functions of two source files may have one name. */
 	if (name_is_taken(site)) {
-		length = strlen(strcat(site->name, " "));
+		length = strlen(site->name);
+		site->name[length++] = ' ';
 		name_by_file(place, site->name + length, SITE_NAME_MAX - length);
 	}
 }

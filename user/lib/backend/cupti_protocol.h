@@ -34,8 +34,8 @@ struct cupti_request {
 struct cupti_reply {
 	bool last;
 	/*
-	 * 0 or a negative errno, which the last reply's text explains. A metric that cannot start has
-	 * EACCES, EBUSY, EOPNOTSUPP, E2BIG (it needs another pass) or EIO.
+	 * 0 or a negative errno, which the last reply's text explains. A metric that cannot start
+	 * has EACCES, EBUSY, EOPNOTSUPP, E2BIG (it needs another pass) or EIO.
 	 */
 	int32_t error;
 	bool additive; /* its values for two spans of time add up to that for both */

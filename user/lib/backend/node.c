@@ -5,8 +5,6 @@
  * added up over time here. Counts are microjoules.
  */
 #include <errno.h>
-#include <glob.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,11 +12,11 @@
 
 #include "lib/backend/backend.h"
 
+#define HWMON "/sys/class/hwmon/"
 #define CRAY "/sys/cray/pm_counters/"
-#define CRAY_PERIOD_NS (100 * NSEC_PER_MSEC)
 
-/* For a meter that does not say over what time it averages. */
-#define METER_PERIOD_NS (100 * NSEC_PER_MSEC)
+/* Cray's, and that of a meter which does not say over what time it averages. */
+#define USUAL_PERIOD_NS (100 * NSEC_PER_MSEC)
 
 /* A meter's reading stands for the time since the last one, but never for more than this. */
 #define METER_REACH_NS (2 * NSEC_PER_SEC)
@@ -128,7 +126,7 @@ static struct sensor *sensor_add(const struct sysfs *sysfs, struct sensor_list *
 	if (list->count == SENSORS_MAX || read_number(sysfs, directory, name, &number) == -ENOENT)
 		return NULL;
 	sensor->kind = kind;
-	sensor->period_ns = kind_gives_power(kind) ? METER_PERIOD_NS : CRAY_PERIOD_NS;
+	sensor->period_ns = USUAL_PERIOD_NS;
 	snprintf(sensor->path, sizeof(sensor->path), "%s%s", directory, name);
 	list->count++;
 	return sensor;
@@ -189,12 +187,11 @@ static bool find_acpi_meter(const struct sysfs *sysfs, struct sensor_list *list,
 	return sensor;
 }
 
-/* directory ends with a slash. */
-static void find_in_hwmon(const struct sysfs *sysfs, struct sensor_list *list,
-			  const char *directory)
+static void find_in_hwmon(const struct sysfs *sysfs, struct sensor_list *list, const char *entry)
 {
-	char device[COUNTER_PATH_MAX / 2], name[32];
+	char directory[64], device[80], name[32];
 
+	snprintf(directory, sizeof(directory), HWMON "%.32s/", entry);
 	/* The ACPI driver of older kernels keeps all its files with the device. */
 	snprintf(device, sizeof(device), "%sdevice/", directory);
 	if (sysfs_read(sysfs, name, sizeof(name), "%sname", directory) < 0 &&
@@ -250,8 +247,7 @@ static const struct sensor_list *node_sensors(struct host *host)
 {
 	struct node_sensors *node = host_driver(host, &node_driver);
 	const struct sysfs *sysfs = &host->sysfs;
-	char pattern[PATH_MAX];
-	glob_t found;
+	struct directory hwmon;
 
 	if (!node)
 		return NULL;
@@ -259,12 +255,10 @@ static const struct sensor_list *node_sensors(struct host *host)
 		return &node->list;
 	node->found = true;
 	find_cray(sysfs, &node->list);
-	snprintf(pattern, sizeof(pattern), "%s/sys/class/hwmon/hwmon*/", sysfs->root);
-	if (!glob(pattern, 0, NULL, &found)) {
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			find_in_hwmon(sysfs, &node->list, found.gl_pathv[i] + strlen(sysfs->root));
-		globfree(&found);
-	}
+	directory_read(sysfs, &hwmon, HWMON);
+	for (uint32_t i = 0; i < hwmon.count; i++)
+		find_in_hwmon(sysfs, &node->list, hwmon.entries[i]->d_name);
+	directory_release(&hwmon);
 	keep_largest_acpi_meter(sysfs, &node->list);
 	return &node->list;
 }
@@ -292,7 +286,7 @@ static int node_find_instance(struct host *host, const struct backend_event *eve
 		kind++;
 	if (*kind == SENSOR_NONE) {
 		snprintf(problem, BACKEND_PROBLEM_MAX,
-			 "neither " CRAY " nor /sys/class/hwmon/ has such a sensor");
+			 "neither " CRAY " nor " HWMON " has such a sensor");
 		return 0;
 	}
 	sensor = sensor_of_kind(list, *kind, index);

@@ -49,7 +49,8 @@ static int add_device(const struct cupti_reply *row, void *data)
 
 	if (devices->count == GPUS_MAX)
 		return 0;
-	snprintf(devices->list[devices->count].uuid, UUID_MAX, "%.*s", (int)UUID_MAX - 1, row->name);
+	snprintf(devices->list[devices->count].uuid, UUID_MAX, "%.*s", (int)UUID_MAX - 1,
+		 row->name);
 	memcpy(devices->list[devices->count++].chip, row->chip, CUPTI_CHIP_MAX);
 	return 0;
 }
@@ -147,8 +148,8 @@ static int add_instances(struct catalog *catalog, const struct cuda_devices *dev
 static int cuda_resolve(struct catalog *catalog, const char *name, struct event *event)
 {
 	struct cupti_helper *helper = cupti_helper_get(catalog->host);
+	struct cupti_reply metric = { 0 };
 	struct cuda_devices devices;
-	struct cupti_reply metric;
 	int err;
 
 	if (!helper)
