@@ -57,6 +57,11 @@ class Judge:
         truth = table.get(key, Range())
         if name == "time":
             slack = truth.high * CLOCK_ERROR + SECONDS_ERROR
+            if row.rank is JOB and self.scenario.marked:
+                # While a rank's marker reads counters, it takes a part of the others' time, and
+                # its own has not yet begun.
+                ranks = [table.get((rank, *key[1:]), Range()) for rank in self.ranks_in(row)]
+                slack += sum(rank.high - rank.low for rank in ranks)
             # Groups that take turns each have their own part of the time. And a rank that counts
             # through its threads adds no time to a domain of its mask where none of them ran.
             unvisited = self.scenario.access == "user" and self.scenario.mode != "regions" and \
@@ -236,7 +241,7 @@ class Judge:
     def check_rows(self, rows):
         values = {}
         for row in rows:
-            if row.kind == "info" and row.name not in ("time", "calls"):
+            if row.name not in (*self.events, "Energy", "Power", "time", "calls"):
                 continue
             if row.stat not in ("", "view", "raw", "min", "mean", "max"):
                 continue
@@ -248,7 +253,7 @@ class Judge:
                     self.find("wrong", row, "it has no value")
             elif row.stat in ("min", "mean", "max"):
                 self.check_statistic(row, values[key])
-            elif row.name in (*self.events, "Energy", "Power", "time", "calls"):
+            else:
                 self.check_value(row)
 
     def check_rank(self, rank, document):
