@@ -60,13 +60,16 @@ same_members() {
 @test "a member that moves is noticed" {
 	cp -R "$RELEASE/include" moved
 	sed -i 's/bool online;/& bool inserted;/' moved/pmctl/pmctl.h
-	run -1 diff <(layout "$RELEASE/include") <(layout moved)
+	layout "$RELEASE/include" >old
+	layout moved >new
+	run -1 diff old new
 	[[ $output == *'pmctl_cpu.allowed offset'* ]]
 }
 
 @test "the functions keep their types" {
-	cc -fsyntax-only -I"$RELEASE/include" -include pmctl/pmctl.h -include pmctl/marker.h \
-		-aux-info declared -xc /dev/null
+	# ccache does not keep the file of -aux-info.
+	CCACHE_DISABLE=1 cc -fsyntax-only -I"$RELEASE/include" -include pmctl/pmctl.h \
+		-include pmctl/marker.h -aux-info declared -xc /dev/null
 	grep 'extern .*pmctl_' declared >again.c
 	grep -q pmctl_region_read again.c
 	cc -fsyntax-only -Werror -I"$BUILD/include" -include pmctl/pmctl.h -include pmctl/marker.h again.c
