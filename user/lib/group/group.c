@@ -8,6 +8,21 @@
 
 #include "common/heap.h"
 
+static void group_destroy(struct group *group)
+{
+	while (group->event_count)
+		group_remove_event(group, group->event_count - 1);
+	while (group->metric_count)
+		group_remove_metric(group, group->metric_count - 1);
+	free(group->events);
+	free(group->metrics);
+	free(group->name);
+	free(group->origin);
+	free(group->summary);
+	free(group->description);
+	free(group);
+}
+
 struct group *group_new(const char *name, const char *origin)
 {
 	struct group *group = calloc(1, sizeof(*group));
@@ -20,7 +35,7 @@ struct group *group_new(const char *name, const char *origin)
 	group->description = strdup("");
 	if (group->name && group->origin && group->summary && group->description)
 		return group;
-	group_free(group);
+	group_destroy(group);
 	return NULL;
 }
 
@@ -188,17 +203,6 @@ struct group *group_get(struct group *group)
 
 void group_free(struct group *group)
 {
-	if (!group || group->other_owners--)
-		return;
-	while (group->event_count)
-		group_remove_event(group, group->event_count - 1);
-	while (group->metric_count)
-		group_remove_metric(group, group->metric_count - 1);
-	free(group->events);
-	free(group->metrics);
-	free(group->name);
-	free(group->origin);
-	free(group->summary);
-	free(group->description);
-	free(group);
+	if (group && !group->other_owners--)
+		group_destroy(group);
 }
