@@ -21,8 +21,10 @@
 /* Compiles a group that has come so far without an error; else frees it. */
 static int finish(struct diag *diag, struct group **group, int err)
 {
-	if (!err && group_compile(*group))
-		err = diag_no_memory(diag);
+	if (!err && group_compile(*group)) {
+		diag_no_memory(diag);
+		err = -ENOMEM;
+	}
 	if (err) {
 		group_free(*group);
 		*group = NULL;
@@ -261,8 +263,10 @@ static int load_file(struct catalog *catalog, const struct group_file *file,
 	int err;
 
 	*group = group_new(file->name, file->origin);
-	if (!*group)
-		return diag_no_memory(catalog->diag);
+	if (!*group) {
+		diag_no_memory(catalog->diag);
+		return -ENOMEM;
+	}
 	err = parse_file(catalog->diag, file, *group);
 	if (!err)
 		err = resolve_group(catalog, devices, *group);
@@ -358,8 +362,10 @@ static int load_sum(struct catalog *catalog, const struct group_files *found, co
 	int err = 0;
 
 	*group = group_new("", "");
-	if (!copy || !*group)
-		err = diag_no_memory(catalog->diag);
+	if (!copy || !*group) {
+		diag_no_memory(catalog->diag);
+		err = -ENOMEM;
+	}
 	while (rest && !err) {
 		struct group *part = NULL;
 
