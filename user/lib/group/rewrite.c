@@ -317,7 +317,7 @@ static int drop_absent_boxes(struct group *group)
 {
 	const char *names[GROUP_EVENTS_MAX];
 	const struct labels labels = labels_of(group, names);
-	bool unneeded[GROUP_EVENTS_MAX], any = false;
+	bool unneeded[GROUP_EVENTS_MAX] = { false }, any = false;
 
 	for (uint32_t i = 0; i < labels.count; i++) {
 		unneeded[i] = group->events[i].event.past_last_box &&
