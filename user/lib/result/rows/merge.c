@@ -40,7 +40,7 @@ static void job_total_add(struct job_total *total, const struct value *value, co
 {
 	value_add(&total->sum, value);
 	if (!total->unit[0] && strlen(unit) < sizeof(total->unit))
-		strcpy(total->unit, unit);
+		memcpy(total->unit, unit, strlen(unit) + 1);
 }
 
 int job_totals_add_host(struct job_totals *job, const struct stored_group *group, struct aggr *aggr,
