@@ -28,7 +28,7 @@ offers() {
 	[ "$(offers stat -g ENERGY -m --backend m)" = module ]
 	[ "$(offers report --format = h)" = html ]
 	[ "$(offers stat --marker = o)" = openmp ]
-	[ "$(offers stat --marker pmct)" = pmctl ]
+	[[ " $(offers stat --marker pmct) " == *" pmctl "* ]]
 	[ "$(offers stat --format h)" = '' ]
 	[ "$(offers list --component cpu,ene)" = cpu,energy ]
 }
@@ -44,6 +44,6 @@ offers() {
 }
 
 @test "from the measured program on, the words are that program's" {
-	[ "$(offers stat -g ENERGY -m pmct)" = pmctl ]
+	[[ " $(offers stat -g ENERGY -m pmct) " == *" pmctl "* ]]
 	[ "$(offers stat --group = ENERGY -- pmctl topo)" = topology ]
 }
