@@ -27,7 +27,7 @@ static inline __u64 rapl_range_in_unit(__u64 step, unsigned int exponent)
 	/* The driver rounds the unit down twice: to nanojoules, and then to perf's 2^-32 J. */
 	__u64 rounded_unit = ((1000000000ULL >> exponent) << 32) / 1000000000;
 
-	if (step > range || step <= range / 2)
+	if (step > range || step <= range - range / 4)
 		return 0;
 	if (step % rounded_unit == 0 && step <= rounded_unit << 32)
 		return rounded_unit << 32;
@@ -39,8 +39,8 @@ static inline __u64 rapl_range_in_unit(__u64 step, unsigned int exponent)
  * @before: the count at the last reading, in perf's 2^-32 J
  * @now: the count now, which has stepped back
  *
- * The readings must be less than half a range apart, which they are within 30 s: a package's range
- * is 262,144 J, and the smaller one that DRAM may have is 65,536 J.
+ * The readings must be less than a quarter of a range apart. In 30 s that allows a package 2.2 kW
+ * (its range is 262,144 J), and DRAM 546 W where it has the smaller range of 65,536 J.
  *
  * Return: what to add to @now - @before, or 0 if the step is no wrap.
  */

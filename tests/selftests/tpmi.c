@@ -53,11 +53,11 @@ TEST_F(member, a_caller_that_never_reads_misses_no_wrap)
 
 	set_register(0);
 	fd = open_one(shared_counter(0));
-	simulate(shared_counter(0), JOULES(200000));
+	simulate(shared_counter(0), JOULES(220000));
 	/* The module reads every 10 s. */
 	sleep(15);
-	simulate(shared_counter(0), JOULES(100000));
-	EXPECT_EQ(JOULES(300000), read_one(fd).tally.value);
+	simulate(shared_counter(0), JOULES(60000));
+	EXPECT_EQ(JOULES(280000), read_one(fd).tally.value);
 }
 
 TEST_HARNESS_MAIN

@@ -24,7 +24,7 @@ static void a_wrap_is_added_back(void **state)
 	(void)state;
 	assert_int_equal(gain_across_wrap(0, JOULES(1000), JOULES(262144)), JOULES(1000));
 	assert_int_equal(gain_across_wrap(JOULES(300000), 0, JOULES(262144)), 0);
-	assert_int_equal(gain_across_wrap(5, JOULES(131071), JOULES(262144)), JOULES(131071));
+	assert_int_equal(gain_across_wrap(5, JOULES(65535), JOULES(262144)), JOULES(65535));
 	assert_int_equal(gain_across_wrap(5, JOULES(20), JOULES(65536)), JOULES(20));
 }
 
@@ -39,7 +39,7 @@ static void the_drivers_rounded_unit_costs_no_joule(void **state)
 static void other_steps_are_no_wrap(void **state)
 {
 	static const uint64_t steps[] = {
-		1, 65536, JOULES(500), JOULES(32768), JOULES(100000), JOULES(262144) + 1,
+		1, 65536, JOULES(500), JOULES(49152), JOULES(183105), JOULES(262144) + 1,
 	};
 
 	(void)state;
