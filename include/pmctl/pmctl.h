@@ -506,6 +506,12 @@ int pmctl_session_set_job(struct pmctl_session *session, const char *job);
 /* Records the measured command, a NULL-terminated vector, in the results. */
 int pmctl_session_set_command(struct pmctl_session *session, char *const argv[]);
 
+/*
+ * Counting will begin at pmctl_session_reset(). Until then the session takes no share of what the
+ * job's other ranks count.
+ */
+int pmctl_session_set_delayed(struct pmctl_session *session);
+
 /* Opens the counters. From here on, the calls above fail with -EBUSY. */
 int pmctl_session_start(struct pmctl_session *session);
 
@@ -524,7 +530,7 @@ int pmctl_session_poll(struct pmctl_session *session);
 /* Gives the CPU-bound counters to the groups whose turn is next. */
 int pmctl_session_next_group(struct pmctl_session *session);
 
-/* Forgets what was counted so far, as if the session started now. */
+/* Forgets what was counted so far, as if the session started now. A delayed one begins here. */
 int pmctl_session_reset(struct pmctl_session *session);
 
 /* What was counted since the start. Counting goes on. */

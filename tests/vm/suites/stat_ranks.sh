@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 # shellcheck shell=sh
-# Whole runs of ranks that share a CMG without the module. Its L2 draws 4 W.
+# Whole runs of ranks that share a CMG, mostly without the module and with an L2 that draws 4 W.
 # machines: a64fx-small
 # build: tests/cli/programs/play.c
 
@@ -53,4 +53,14 @@ test_ranks_in_turn_each_have_it_whole() {
 	rank root 1 spin 1000
 	assert_steady_job
 	assert_eq "$(csv job.csv status 'name=Energy L2' scope=total rank=)" ok
+}
+
+test_a_rank_in_its_delay_takes_no_share() {
+	PMI_RANK=1 PMI_SIZE=2 as_member pmctl stat -c 1 -e EA_L2 --job j -D 1h -o 1.csv \
+		play post up await added &
+	wait_until test -d up
+	PMI_RANK=0 PMI_SIZE=2 as_member pmctl stat -c 0 -e EA_L2 --job j -o 0.csv \
+		play add 'armv8_pmuv3_0 0x3e0 0 1000' post added
+	wait
+	assert_csv 0.csv 32000 name=EA_L2 scope=total
 }

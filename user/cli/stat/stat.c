@@ -94,6 +94,8 @@ static int configure(const struct stat_options *options, struct pmctl_session *s
 		err = pmctl_session_set_marker_mode(session, options->marker_mode);
 	else if (!err)
 		err = pmctl_session_set_slice(session, options->slice_ns);
+	if (!err && options->delay_ns)
+		err = pmctl_session_set_delayed(session);
 	if (!err && options->job)
 		err = pmctl_session_set_job(session, options->job);
 	return err;

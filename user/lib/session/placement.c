@@ -106,12 +106,12 @@ static int open_counters(struct placement *placement, const struct cpumask *watc
 
 		counter->backend = plan_task_backend(&setup->request);
 		counter->attr = (struct counter_attr){
-			.encoding = { "software", PERF_TYPE_SOFTWARE, { PERF_COUNT_SW_DUMMY } },
+			.encoding = { .pmu = "software", .type = PERF_TYPE_SOFTWARE },
 			.flags = COUNTER_TASK | COUNTER_USER | COUNTER_ROTATE,
 			.cpu = cpu,
 		};
-		if (cpu < 0)
-			counter->attr.encoding.config[0] = PERF_COUNT_SW_TASK_CLOCK;
+		counter->attr.encoding.config[0] = cpu < 0 ? PERF_COUNT_SW_TASK_CLOCK :
+							     PERF_COUNT_SW_DUMMY;
 		if (setup->request.target != PMCTL_TARGET_THREAD)
 			counter->attr.flags |= COUNTER_DESCENDANTS;
 	}

@@ -222,6 +222,15 @@ int pmctl_session_set_slice(struct pmctl_session *session, uint64_t nanoseconds)
 	return err;
 }
 
+int pmctl_session_set_delayed(struct pmctl_session *session)
+{
+	const int err = require_new(session);
+
+	if (!err)
+		session->setup.delayed = true;
+	return err;
+}
+
 int pmctl_session_set_pass(struct pmctl_session *session, uint32_t pass)
 {
 	struct session_setup *setup = &session->setup;
@@ -478,15 +487,13 @@ int pmctl_session_next_group(struct pmctl_session *session)
 
 int pmctl_session_reset(struct pmctl_session *session)
 {
-	const int err = require_whole_run(session, "delayed start");
+	int err = require_whole_run(session, "delayed start");
 
 	if (err)
 		return err;
-	whole_run_update(session->whole_run);
-	for (enum period period = 0; period < PERIOD_COUNT; period++)
-		whole_run_begin(session->whole_run, period);
+	err = whole_run_reset(session->whole_run);
 	session->setup.origin.start_ns = whole_run_start_ns(session->whole_run);
-	return 0;
+	return err;
 }
 
 static int make_result(struct pmctl_session *session, enum period period,

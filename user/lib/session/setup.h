@@ -21,6 +21,7 @@ struct session_setup {
 	const struct attachment *attachment; /* NULL unless request.attached */
 	/* With PMCTL_MARKER_PROCESS, the request and the plans are those of a whole run. */
 	enum pmctl_marker_mode marker_mode;
+	bool delayed; /* a whole run begins to count at its first reset */
 	uint64_t slice_ns; /* the length of a turn; 0 if the caller changes turns */
 };
 

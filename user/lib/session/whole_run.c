@@ -17,6 +17,7 @@ struct whole_run {
 	const struct session_setup *setup;
 	struct placement *placement;
 	struct rank_table ranks; /* none for a rank on its own */
+	bool counting; /* not yet, in a delay */
 	uint64_t start_ns[PERIOD_COUNT];
 	uint64_t now_ns; /* of the last update */
 
@@ -38,9 +39,10 @@ static int add_set(struct whole_run *run, uint64_t groups, bool may_take_turns)
 	struct event_set *set = &run->sets[run->set_count++];
 	int result = event_set_init(set, run->setup, &run->ranks, groups);
 
-	if (!result && may_take_turns)
+	/* During a delay only a trial shows which counters will be refused. */
+	if (!result && (may_take_turns || run->setup->delayed))
 		result = event_set_try(set);
-	if (result > 0) {
+	if (result > 0 && may_take_turns) {
 		const struct event_set first_active = run->sets[run->turn_count];
 
 		run->sets[run->turn_count++] = *set;
@@ -101,6 +103,28 @@ static bool is_waiting(const struct whole_run *run, const struct event_set *set)
 	return set < run->sets + run->turn_count && set != &run->sets[run->turn];
 }
 
+static int begin_counting(struct whole_run *run)
+{
+	start_turn_clock(run);
+	run->turn = turn_by_clock(run);
+	for_each_set(set, run) {
+		const int err = is_waiting(run, set) ? 0 : event_set_open(set);
+
+		if (err)
+			return err;
+	}
+
+	/* Opening is slow, so the clocks start only when all of it is done. */
+	for_each_set(set, run)
+		if (set->others)
+			event_set_resume(set);
+	start_turn_clock(run);
+	run->counting = true;
+	run->start_ns[PERIOD_RUN] = monotonic_ns();
+	run->start_ns[PERIOD_INTERVAL] = run->start_ns[PERIOD_RUN];
+	return 0;
+}
+
 int whole_run_start(const struct session_setup *setup, struct whole_run **run)
 {
 	struct whole_run *made = calloc(1,
@@ -116,25 +140,24 @@ int whole_run_start(const struct session_setup *setup, struct whole_run **run)
 	err = add_sets(made);
 	if (!err)
 		err = placement_start(setup, &made->placement);
-	start_turn_clock(made);
-	made->turn = turn_by_clock(made);
-	for_each_set(set, made)
-		if (!err && !is_waiting(made, set))
-			err = event_set_open(set);
+	made->start_ns[PERIOD_RUN] = monotonic_ns();
+	made->start_ns[PERIOD_INTERVAL] = made->start_ns[PERIOD_RUN];
+	if (!err && !setup->delayed)
+		err = begin_counting(made);
 	if (err) {
 		whole_run_free(made);
 		return err;
 	}
-
-	/* Opening is slow, so the clocks start only when all of it is done. */
-	for_each_set(set, made)
-		if (set->others)
-			event_set_resume(set);
-	start_turn_clock(made);
-	made->start_ns[PERIOD_RUN] = monotonic_ns();
-	made->start_ns[PERIOD_INTERVAL] = made->start_ns[PERIOD_RUN];
 	*run = made;
 	return 0;
+}
+
+int whole_run_reset(struct whole_run *run)
+{
+	whole_run_update(run);
+	for (enum period period = 0; period < PERIOD_COUNT; period++)
+		whole_run_begin(run, period);
+	return run->counting ? 0 : begin_counting(run);
 }
 
 void whole_run_free(struct whole_run *run)
@@ -183,7 +206,7 @@ static int give_turn(struct whole_run *run, uint32_t turn)
 {
 	int err;
 
-	if (turn == run->turn)
+	if (turn == run->turn || !run->counting)
 		return 0;
 	event_set_pause(&run->sets[run->turn]);
 	run->turn = turn;

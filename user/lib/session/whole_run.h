@@ -8,6 +8,9 @@
 struct whole_run;
 
 int whole_run_start(const struct session_setup *setup, struct whole_run **run);
+
+/* Forgets what was counted. A delayed run opens the rest of its counters here. */
+int whole_run_reset(struct whole_run *run);
 void whole_run_free(struct whole_run *run);
 
 /* What opening each of a group's counters has shown. */
