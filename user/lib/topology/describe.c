@@ -388,7 +388,7 @@ static int take_snapshot(struct topology_watch *watch, bool *whole)
 static int on_change(const struct message *change, void *data)
 {
 	struct topology_watch *watch = data;
-	struct pmctl_topology *topology;
+	struct pmctl_topology *topology = NULL;
 	bool whole;
 	int result = take_snapshot(watch, &whole);
 
