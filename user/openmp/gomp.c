@@ -52,10 +52,12 @@ static int file_makes_tasks(struct dl_phdr_info *file, size_t size, void *runtim
 		else if (entry->d_tag == DT_STRSZ)
 			length = entry->d_un.d_val;
 	}
+	if (!names)
+		return false;
 	/* The loader has relocated the entry, unless it is read-only. */
 	if (names < file->dlpi_addr)
 		names += file->dlpi_addr;
-	return length && memmem((const void *)names, length, "GOMP_task", strlen("GOMP_task"));
+	return memmem((const void *)names, length, "GOMP_task", strlen("GOMP_task")) != NULL;
 }
 
 static __attribute__((noinline, cold)) const struct site *site_first_seen(struct team *team,
