@@ -24,7 +24,8 @@
 #define OPEN_ATTEMPTS 100
 
 #define BUCKETS 4096
-#define CAPACITY ((uint32_t)(RANK_TABLE_SIZE / sizeof(struct rank_clock)))
+#define CLOCK_SIZE 1024
+#define CAPACITY ((uint32_t)(RANK_TABLE_SIZE / CLOCK_SIZE))
 
 /* All zeros is an empty table. */
 struct rank_table_header {
@@ -35,9 +36,9 @@ struct rank_table_header {
 };
 
 /* The header takes the room of the clocks before this one. */
-#define FIRST_CLOCK ((uint32_t)(sizeof(struct rank_table_header) / sizeof(struct rank_clock) + 1))
+#define FIRST_CLOCK ((uint32_t)(sizeof(struct rank_table_header) / CLOCK_SIZE + 1))
 
-_Static_assert(sizeof(struct rank_clock) == 1024, "a clock must not cross a page");
+_Static_assert(sizeof(struct rank_clock) == CLOCK_SIZE, "a clock must not cross a page");
 
 /* FNV-1a with 128 bits. */
 typedef unsigned __int128 key_hash;
