@@ -207,7 +207,7 @@ static int files_load(const struct result_paths *files, struct skipped_files *sk
 	bool found = false;
 	int answer = files_collect(files, files->count == 1, skipped, &agreed, result);
 
-	if (answer)
+	if (!*result)
 		return answer;
 	for (size_t i = 0; i < files->count; i++)
 		found |= files->paths[i].found;

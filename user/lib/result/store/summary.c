@@ -353,7 +353,7 @@ static struct summary summary_of_run(const struct run *run)
 static int summaries_add_repeat(struct summaries *all, const struct pmctl_result *hosts,
 				struct run *const *runs, uint32_t count)
 {
-	struct summary more = summary_of_run(runs[0]), *summary;
+	struct summary more = summary_of_run(runs[0]), *summary = NULL;
 	int err;
 
 	more.head.groups_hash = group_set_hash(runs[0]->groups);
@@ -371,6 +371,8 @@ static int summaries_add_repeat(struct summaries *all, const struct pmctl_result
 	if (err)
 		return err;
 	err = summaries_join(all, &more, &summary);
+	if (!summary)
+		return err;
 	for (uint32_t i = 0; !err && i < count; i++)
 		err = summary_add_run(all, summary, runs[i]);
 	if (err)
@@ -571,7 +573,7 @@ static int summary_unpack(struct summaries *all, FILE *stream)
 	    unpack_text(stream, &more->file))
 		err = summaries_join(all, more, &summary);
 	summary_free(more);
-	if (err)
+	if (err || !summary)
 		return err;
 	err = summary_unpack_ranks(all, summary, stream, false);
 	if (err)
