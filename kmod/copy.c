@@ -6,8 +6,9 @@
  * event of its own, which is compared with the counter while that is read in the ordinary way. For
  * as long as the copy then stays on the hardware, the counter has grown by what the copy has.
  *
- * The comparison takes the counter's value for the copy's later one, so a copy can lag but never
- * lead. The total goes to the highest that any has seen, and shares come from the total as always.
+ * The comparison takes the counter's value for the copy's later one, so a copy starts out behind,
+ * and leads only by what the counter's CPU misses while perf reschedules it. The total goes to the
+ * highest that any has seen, and shares come from the total as always.
  *
  * A copy is not pinned, so it evicts nobody. It is given up when it finds no free counter.
  */
@@ -26,7 +27,7 @@
 #define MAX_COMPARISON_NS (10 * NSEC_PER_USEC)
 
 /* Two counters drift apart, because a CPU stops all of its own whenever perf reschedules one. */
-#define MAX_UNUSED_NS (100 * NSEC_PER_MSEC)
+#define MAX_AGE_NS (100 * NSEC_PER_MSEC)
 
 void pmctl_copies_init(struct pmctl_copies *copies, kuid_t uid)
 {
@@ -69,7 +70,7 @@ bool pmctl_copies_peek(struct pmctl_copies *copies, struct pmctl_hw_counter *hw,
 
 	while (copy != end && copy->hw != hw)
 		copy++;
-	if (copy == end || !is_in_step(copy, hw) || clock - copy->clock > MAX_UNUSED_NS)
+	if (copy == end || !is_in_step(copy, hw) || clock - copy->clock > MAX_AGE_NS)
 		return false;
 
 	value = pmctl_event_peek_value(copy->event);
@@ -85,7 +86,6 @@ bool pmctl_copies_peek(struct pmctl_copies *copies, struct pmctl_hw_counter *hw,
 	pmctl_hw_counter_pass_time(hw, clock);
 	copy->value = value;
 	copy->total = hw->total.value;
-	copy->clock = clock;
 	return true;
 }
 

@@ -12,11 +12,11 @@ struct pmctl_copy {
 	/* The counter that it stands in for, or NULL. */
 	struct pmctl_hw_counter *hw;
 	struct perf_event *event;
-	/* When it was last read: the event's value, the counter's total, and the clock. */
+	/* When it was last read: the event's value and the counter's total. */
 	u64 value;
 	u64 total;
+	/* When the two were compared: the clock, the event's tstamp and the counter's epoch. */
 	u64 clock;
-	/* When the two were compared: the event's tstamp and the counter's epoch. */
 	u64 stamp;
 	u32 epoch;
 	/* The counter that it is being compared with, or NULL. */

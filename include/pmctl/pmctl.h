@@ -376,7 +376,7 @@ struct pmctl_result_info {
 	double start_s; /* seconds since 1970, of the earliest rank and run; NaN if unknown */
 	/* Of the first rank and run that failed, else of the first. */
 	int32_t exit_status; /* -1 if unknown, or after a signal */
-	int32_t signal; /* 0 if none */
+	int32_t signal; /* else one that ended another rank or run; 0 if none */
 	bool unfinished; /* some rank was saved before its end */
 	const char *abnormal_end; /* those three as sentences; empty if all went well */
 	const char *openmp; /* the OMP_* settings, quoted as for a shell */
@@ -456,6 +456,9 @@ enum pmctl_target {
 	PMCTL_TARGET_CPUS, /* whatever runs on the CPUs */
 	PMCTL_TARGET_CONFINED, /* the same or, if that is not permitted, such programs on them */
 	PMCTL_TARGET_REGIONS, /* marker regions of programs given the session's variable */
+	/* Since 1.1. */
+	PMCTL_TARGET_PROCESS_REGIONS, /* the same, but each counts all such programs' threads */
+	PMCTL_TARGET_OPENMP_REGIONS, /* the same as REGIONS, in programs given the OpenMP tool */
 };
 
 int pmctl_session_new(struct pmctl *ctx, struct pmctl_session **session);
@@ -470,15 +473,6 @@ int pmctl_session_add_events(struct pmctl_session *session, const char *events);
 /* cpus is a CPU expression, or NULL for the caller's affinity mask. */
 int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target target,
 			     const char *cpus);
-
-/* What the regions of PMCTL_TARGET_REGIONS are, and whose counts they get. */
-enum pmctl_marker_mode {
-	PMCTL_MARKER_THREADS, /* marked ones, with the threads that entered; the default */
-	PMCTL_MARKER_PROCESS, /* marked ones, with all the programs that the caller starts */
-	PMCTL_MARKER_OPENMP, /* as the default, in a program that is given the OpenMP tool */
-};
-
-int pmctl_session_set_marker_mode(struct pmctl_session *session, enum pmctl_marker_mode mode);
 
 /*
  * Measures what is running already: all threads of these processes and what they start from now on,

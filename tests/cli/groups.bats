@@ -69,6 +69,14 @@ metric() {
 	[ "$(grep -c ',two+mine,event,page-faults,total,' out.csv)" = 1 ]
 }
 
+@test "an earlier metric is an operand after a unit, but not if its name has several units" {
+	printf '%s\n' EVENTSET 'F page-faults' METRICS 'Front [%] F*0+5' 'Back [%] F*0+3' \
+		'Gap [%] Front -Back' 'Size [B] 1000' 'Size [kB] 1' 'Size [b] 8000' 'Twice [B] 2*Size' >two.txt
+	pmctl stat -g two.txt -o out.csv true
+	[ "$(metric Gap)" = "2 ok" ]
+	[[ $(metric Twice) == *undefined ]]
+}
+
 @test "under a launcher, N means the rank's own CPUs where they are enough" {
 	[ "$(nproc)" -ge 2 ] || skip "needs two CPUs"
 	cpus_of() {
@@ -78,6 +86,7 @@ metric() {
 	last=$(awk -F'[-,\t]' '/Cpus_allowed_list/ { print $NF }' /proc/self/status)
 	[ "$(cpus_of N:0)" = "$last" ]
 	[ "$(cpus_of E:N:1)" = "$last" ]
+	[[ $(cpus_of N) == *[-,]* ]]
 	[[ $(cpus_of N:0-1) == *[-,]* ]]
 	[[ $(cpus_of E:N:2) == *[-,]* ]]
 }

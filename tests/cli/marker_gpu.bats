@@ -27,3 +27,10 @@ setup_file() {
 	[ "$(csv out.csv value name=GPU_ENERGY scope=device)" = 2.5 ]
 	noted a sampled
 }
+
+@test "spans shorter than the sensor's period are estimates, however long they last together" {
+	echo 5000 >gpus
+	pmctl stat --marker=process -g ENERGY_GPU -o out.csv play repeat 110 [ begin a sleep 10 end a ]
+	[[ $(csv out.csv status,note name=GPU_ENERGY scope=device) == *sensor-period* ]]
+	[[ $(csv out.csv status name=GPU_ENERGY scope=device) != ok ]]
+}

@@ -69,6 +69,42 @@ energy() {
 		pmctl report $brief out -o job.csv
 		[ "$(energy job.csv)" = 136,partial ]
 	done
+	pmctl report out -o stored.json
+	rank 0 1 '.job = "7" | .ranks = null | .rank = 2 | .host = "node1"' >late.json
+	for brief in '' --brief; do
+		pmctl report $brief stored.json late.json -o job.csv
+		[ "$(energy job.csv)" = 204,partial ]
+	done
+}
+
+@test "a region that an unfinished rank had not reached is partial" {
+	launch out 7 2 'if .rank == 1 then .unfinished = true | .sections |= .[1:] else . end'
+	for brief in '' --brief; do
+		pmctl report $brief out -o job.csv
+		[ "$(energy job.csv)" = 68,partial ]
+	done
+}
+
+@test "the sum of steps is partial if one is lost or unfinished" {
+	sum_status() {
+		pmctl report out -o all.json
+		jq -r '.rows[] | select(.region == "loop1" and .name == "Energy total" and .stat == "").status' all.json
+	}
+	for step in 0 1 2; do
+		launch out 7.$step 2 '.batch = "7"'
+	done
+	[ "$(sum_status)" = ok ]
+	launch out 7.2 2 '.batch = "7" | .unfinished = true | .sections |= .[1:]'
+	[ "$(sum_status)" = partial ]
+	truncate -s 0 out/7.2/*/*.gz
+	[ "$(sum_status)" = partial ]
+}
+
+@test "--fail-if exits 2 if any rank was killed, whichever failed first" {
+	launch out 7 2 'if .rank == 0 then .exit_status = 1 else .signal = 15 end'
+	for brief in '' --brief; do
+		run -2 pmctl report $brief out --fail-if 'loop1:Energy total>1000'
+	done
 }
 
 @test "files that are not of one launch are refused" {
@@ -104,6 +140,7 @@ energy() {
 	launch out 7 4
 	pmctl report --brief out -o brief.json
 	pmctl report --brief out -O | cmp - <(pmctl report brief.json -O)
+	[ "$(jq -c '[.rows[] | select(.part).name] | unique' <(pmctl report brief.json --format json))" != '[]' ]
 	jq -S . brief.json | pmctl report - -O | cmp - <(pmctl report brief.json -O)
 	pmctl report out --baseline brief.json --fail-if 'Energy total!=+0'
 	rank 0 1 '.sections[1].region = "gone" | .messages = ["Old."]' >old.json
@@ -138,4 +175,12 @@ energy() {
 	launch out 7 4 'if .rank > 1 then .groups[0].name = "MEM" else . end | .ranks = 7'
 	run -125 timeout 120 mpirun -n 2 pmctl-mpi report out
 	[ "$(grep -c 'measured different groups' <<<"$output")" = 1 ]
+}
+
+@test "pmctl-mpi says so if one of its processes cannot see the directory" {
+	command -v pmctl-mpi || skip 'it is built only where mpicc is found'
+	launch out 7 4
+	mkdir elsewhere
+	run -125 timeout 120 mpirun -n 1 pmctl-mpi report out : -n 1 -wdir "$PWD/elsewhere" pmctl-mpi report out
+	[[ $output == *'process 1 cannot read out: No such file'* ]]
 }

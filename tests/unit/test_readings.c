@@ -180,7 +180,7 @@ static void boxes_are_scaled_one_by_one(void **state)
 	f->deltas[0] = COUNTED(100, 1000000, 250000);
 	f->deltas[1] = COUNTED(300, 1000000, 750000 / 2);
 	run(f, 2, 1);
-	assert_true(f->plan.time_sliced);
+	assert_true(f->plan.counters[0].attr.flags & COUNTER_ROTATE);
 	assert_int_equal(f->readings[0].count.value, 400);
 	assert_in_range(estimate(&f->readings[0]), 1199, 1200);
 }

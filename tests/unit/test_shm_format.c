@@ -62,6 +62,7 @@ PIN_MEMBER(shm_shared_counter, rotates, 16);
 PIN_MEMBER(shm_shared_counter, range, 24);
 PIN_MEMBER(shm_shared_counter, lock, 32);
 PIN_MEMBER(shm_shared_counter, state, BY_MACHINE(72, 80));
+PIN_MEMBER(shm_shared_counter, gaps, BY_MACHINE(96, 104));
 
 PIN_SIZE(shm_domain, 20);
 PIN_MEMBER(shm_domain, scope, 0);

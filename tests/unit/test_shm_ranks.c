@@ -67,6 +67,24 @@ static bool is_alone(struct test_rank *rank)
 	return time.earned_ns == time.inside_ns;
 }
 
+static void a_lone_rank_does_not_split_time_with_itself(void **state)
+{
+	struct test_rank rank;
+	struct rank_time time;
+
+	(void)state;
+	join(&rank, "lone", &cmg0);
+	rank_stay_enter(&rank.table, &rank.stay);
+	rank_stay_enter(&rank.table, &rank.stay);
+	usleep(100);
+	rank_stay_leave(&rank.table, &rank.stay);
+	rank_stay_leave(&rank.table, &rank.stay);
+	time = rank_stay_read(&rank.table, &rank.stay);
+	assert_true(time.inside_ns > 0);
+	assert_int_equal(time.earned_ns, time.inside_ns);
+	rank_table_close(&rank.table);
+}
+
 static void overlapping_ranks_earn_the_union_between_them(void **state)
 {
 	struct test_rank a, b;
@@ -192,6 +210,7 @@ static void the_last_rank_removes_the_file_and_others_may_not_use_it(void **stat
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_lone_rank_does_not_split_time_with_itself),
 		cmocka_unit_test(overlapping_ranks_earn_the_union_between_them),
 		cmocka_unit_test(only_the_same_job_and_key_share_a_clock),
 		cmocka_unit_test(ranks_that_are_killed_are_taken_out),

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
+#include <errno.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
+#include "counter/perf.h"
 #include "shared/wrap.h"
 
 #define JOULES(n) ((uint64_t)(n) << 32)
@@ -56,6 +60,38 @@ static void a_count_that_comes_up_through_zero_has_grown(void **state)
 	assert_false(count_stepped_back(4, 4));
 }
 
+static note_set read_at(struct perf_progress *progress, bool rapl, uint64_t second)
+{
+	const struct count raw = { JOULES(second), second * NSEC_PER_SEC, second * NSEC_PER_SEC };
+	uint64_t gain;
+
+	return perf_count_advance(progress, rapl, &raw, &gain);
+}
+
+static void a_long_pause_may_hide_a_wrap_of_rapl(void **state)
+{
+	struct perf_progress rapl = { 0 }, other = { 0 };
+
+	(void)state;
+	assert_true(!read_at(&rapl, true, 30));
+	assert_true(read_at(&rapl, true, 600) == NOTE(WRAP));
+	assert_true(!read_at(&rapl, true, 630));
+	assert_true(!read_at(&other, false, 600));
+}
+
+static void a_file_is_no_count_and_keeps_its_position(void **state)
+{
+	FILE *file = tmpfile();
+	struct count count;
+
+	(void)state;
+	assert_non_null(file);
+	assert_int_equal(ftruncate(fileno(file), 100), 0);
+	assert_int_equal(perf_counter_read(fileno(file), &count), -EBADF);
+	assert_int_equal(lseek(fileno(file), 0, SEEK_CUR), 0);
+	fclose(file);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -63,6 +99,8 @@ int main(void)
 		cmocka_unit_test(the_drivers_rounded_unit_costs_no_joule),
 		cmocka_unit_test(other_steps_are_no_wrap),
 		cmocka_unit_test(a_count_that_comes_up_through_zero_has_grown),
+		cmocka_unit_test(a_long_pause_may_hide_a_wrap_of_rapl),
+		cmocka_unit_test(a_file_is_no_count_and_keeps_its_position),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

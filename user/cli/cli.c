@@ -12,13 +12,6 @@
 
 static const char *const format_names[] = { "table", "csv", "json", "prom", "html" };
 
-static bool quiet;
-
-void cli_be_quiet(void)
-{
-	quiet = true;
-}
-
 __attribute__((format(printf, 1, 0))) static void print_message(const char *format,
 								va_list arguments)
 {
@@ -26,8 +19,7 @@ __attribute__((format(printf, 1, 0))) static void print_message(const char *form
 	char *escaped = message ? text_escape(message) : NULL;
 
 	/* One write, since many ranks may fail at once. */
-	if (!quiet)
-		fprintf(stderr, "pmctl: %s\n", escaped ? escaped : "out of memory");
+	fprintf(stderr, "pmctl: %s\n", escaped ? escaped : "out of memory");
 	free(escaped);
 	free(message);
 }
@@ -71,8 +63,7 @@ const char *cli_refused_option(int option, char **argv)
 int cli_other_option(const struct command *command, int option, char **argv)
 {
 	if (option == 'h') {
-		if (!quiet)
-			fputs(command->help, stdout);
+		fputs(command->help, stdout);
 		return 0;
 	}
 	return cli_fail("%s '%s'; see 'pmctl %s --help'",

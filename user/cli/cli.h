@@ -35,9 +35,6 @@ void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same for a failure. Returns EXIT_PMCTL, which callers pass up as the exit status. */
 int cli_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* From now on prints neither messages nor help. */
-void cli_be_quiet(void);
-
 /* Fails with the message of the library call that has just failed. */
 int cli_fail_library(const struct pmctl *ctx);
 

@@ -6,6 +6,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "shared/wrap.h"
+
+/* Readings further apart, as in a suspended job, cannot tell whether RAPL has wrapped meanwhile. */
+#define RAPL_UNWATCHED_S (2 * POLL_PERIOD_NS / NSEC_PER_SEC)
+
 #ifdef __aarch64__
 /* The Arm driver's rdpmc format field. On x86, mapping the event is enough. */
 #define USER_READ_CONFIG1 (UINT64_C(1) << 1)
@@ -90,9 +95,40 @@ int perf_anchor_open(const struct counter_attr *counter)
 
 int perf_counter_read(int fd, struct count *count)
 {
-	const ssize_t length = read(fd, count, sizeof(*count));
+	/* More than perf gives, so that a file which dup2() has put here gives itself away. */
+	struct count counts[2];
+	const ssize_t length = read(fd, counts, sizeof(counts));
 
-	if (length < 0)
-		return -errno;
-	return length == sizeof(*count) ? 0 : -EBUSY;
+	if (length <= 0)
+		return length ? -errno : -EBUSY;
+	if (length != sizeof(*count)) {
+		lseek(fd, -length, SEEK_CUR);
+		return -EBADF;
+	}
+	*count = counts[0];
+	return 0;
+}
+
+note_set perf_count_advance(struct perf_progress *progress, bool rapl, const struct count *raw,
+			    uint64_t *gain)
+{
+	const uint32_t now_s = (uint32_t)(raw->enabled / NSEC_PER_SEC);
+	const bool unwatched = rapl && now_s - progress->read_s > RAPL_UNWATCHED_S;
+	const bool was_behind = progress->behind;
+	uint64_t range = 0;
+
+	progress->read_s = now_s;
+	progress->behind = count_stepped_back(progress->highest, raw->value);
+	if (progress->behind && !was_behind && rapl)
+		range = rapl_wrap_range(progress->highest, raw->value);
+	if (range)
+		progress->behind = false;
+	*gain = progress->behind ? 0 : raw->value - progress->highest + range;
+	if (!progress->behind)
+		progress->highest = raw->value;
+	progress->stepped_back |= progress->behind;
+	progress->unwatched |= unwatched;
+	if (progress->behind || was_behind)
+		return NOTE(BACKWARDS);
+	return unwatched ? NOTE(WRAP) : 0;
 }

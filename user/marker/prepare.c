@@ -313,29 +313,6 @@ static void end_cpu_sample(const struct marker_thread *thread, struct thread_reg
 	store_relaxed(totals->sampled_process_ns, totals->sampled_process_ns + process_ns);
 }
 
-void prepare_span(struct marker_thread *thread, struct thread_region *region)
-{
-	struct thread_totals *totals = region->totals;
-
-	note_first_entry(thread->shm, region->entry);
-	note_cpu(totals, region->cpu);
-	/* With no log of its switches, a free thread could visit another CMG unseen. */
-	if (thread->group->viewed && !thread->counters.watch.log && !totals->roamed &&
-	    thread->confined_cpu != region->cpu) {
-		if (confined(thread, totals))
-			thread->confined_cpu = region->cpu;
-		else
-			store_relaxed(totals->roamed, true);
-	}
-	if (totals->ticks >= region->sample_due) {
-		/* A sample takes four system calls: at most one per millisecond, and ever fewer. */
-		region->sample_due = totals->ticks + totals->ticks / 8 +
-				     thread->shm->ticks_per_second / 1000;
-		begin_cpu_sample(thread, region);
-	}
-	region->review_due = region->sampling ? 0 : region->sample_due;
-}
-
 /* Flags those of the totals' domains that a CPU is not in. */
 static void note_visit(const struct marker_thread *thread, struct thread_totals *totals,
 		       int32_t cpu)
@@ -354,22 +331,60 @@ static void note_visit(const struct marker_thread *thread, struct thread_totals 
 				      true);
 }
 
+/* For a thread that may have been wherever it is allowed to be. */
+static void note_possible_visits(const struct marker_thread *thread, struct thread_totals *totals)
+{
+	struct cpumask affinity;
+
+	if (cpumask_get_affinity(&affinity))
+		return;
+	cpumask_for_each(cpu, &affinity)
+		note_visit(thread, totals, cpu);
+}
+
+/* With no log of its switches, a free thread could visit another domain unseen. */
+static void review_affinity(struct marker_thread *thread, const struct thread_region *region)
+{
+	if (confined(thread, region->totals)) {
+		thread->confined_cpu = region->cpu;
+		return;
+	}
+	store_relaxed(region->totals->roamed, true);
+	if (thread->group->sampled)
+		note_possible_visits(thread, region->totals);
+}
+
+void prepare_span(struct marker_thread *thread, struct thread_region *region)
+{
+	struct thread_totals *totals = region->totals;
+
+	note_first_entry(thread->shm, region->entry);
+	note_cpu(totals, region->cpu);
+	if (shm_group_keeps_domains(thread->group) && !thread->counters.watch.log &&
+	    !totals->roamed && thread->confined_cpu != region->cpu)
+		review_affinity(thread, region);
+	if (totals->ticks >= region->sample_due) {
+		/* A sample takes four system calls: at most one per millisecond, and ever fewer. */
+		region->sample_due = totals->ticks + totals->ticks / 8 +
+				     thread->shm->ticks_per_second / 1000;
+		begin_cpu_sample(thread, region);
+	}
+	region->review_due = region->sampling ? 0 : region->sample_due;
+}
+
 /* Goes through the CPUs that the thread has been on since the span began. */
 static void review_switches(const struct marker_thread *thread, struct thread_region *region)
 {
 	const struct thread_watch *watch = &thread->counters.watch;
 	uint64_t position = region->log_position;
-	struct cpumask affinity;
 	int32_t cpu;
 
 	while ((cpu = watch_log_next(watch, &position)) != WATCH_END) {
 		if (cpu != WATCH_OVERWRITTEN) {
 			note_cpu(region->totals, cpu);
 			note_visit(thread, region->totals, cpu);
-		} else if (!cpumask_get_affinity(&affinity)) {
-			/* It may have been wherever it is allowed to be. */
-			cpumask_for_each(allowed, &affinity)
-				note_visit(thread, region->totals, allowed);
+		} else {
+			note_possible_visits(thread, region->totals);
 		}
 	}
 }

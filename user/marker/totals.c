@@ -74,6 +74,14 @@ static bool accum_empty(const struct thread_totals *totals, uint32_t task)
 	return totals->accums[task].lost >= load_relaxed(totals->calls);
 }
 
+static bool has_clock(const struct region_query *query, uint32_t domain)
+{
+	struct domain_totals *totals = shm_domain_totals(query->shm, query->section, domain);
+	const struct shm_stay *stay = occupancy_stay(query->shm, &totals->occupancy);
+
+	return stay && stay->rank.clock;
+}
+
 static double view_of(const struct region_query *query, uint32_t domain, uint32_t task)
 {
 	const struct thread_totals *best = shm_best_view(query->shm, query->section, domain, task);
@@ -82,7 +90,7 @@ static double view_of(const struct region_query *query, uint32_t domain, uint32_
 	if (!best || accum_empty(best, task))
 		return NAN;
 	count = best->accums[task].count;
-	if (best->earned && query->region->clock)
+	if (best->earned && has_clock(query, domain))
 		count.value = ((const uint64_t *)shm_at(query->shm, best->earned))[task];
 	count.enabled = shm_inside_ns(query->shm, query->section, domain);
 	return estimate(&count, (double)count.running < FULL_VIEW * (double)count.enabled);

@@ -15,32 +15,20 @@ static bool lock(const struct domain_access *access, pthread_mutex_t *mutex)
 	return true;
 }
 
-/* Makes the count one that only grows, by the rule of shared/wrap.h. */
 static int sample_perf(struct shm_shared_counter *shared, int fd, struct domain_sample *sample)
 {
 	const int err = perf_counter_read(fd, &sample->count);
-	const uint64_t value = sample->count.value;
-	const bool was_behind = shared->behind;
-	uint64_t range = 0;
+	uint64_t gain;
 
 	/* A pinned counter that lost its slot stays off until the collector enables it again. */
 	if (err == -EBUSY)
 		add_atomic(shared->gaps, 1);
 	if (err)
 		return err;
-	shared->behind = count_stepped_back(shared->highest, value);
-	if (shared->behind && !was_behind && shared->rapl)
-		range = rapl_wrap_range(shared->highest, value);
-	if (range)
-		shared->behind = false;
-	if (!shared->behind)
-		shared->highest = value;
-	if (shared->behind || was_behind) {
-		store_relaxed(shared->stepped_back, true);
+	if (perf_count_advance(&shared->progress, shared->rapl, &sample->count, &gain))
 		add_atomic(shared->gaps, 1);
-	}
-	shared->total += range;
-	sample->count.value = shared->highest + shared->total;
+	shared->total += gain;
+	sample->count.value = shared->total;
 	return 0;
 }
 

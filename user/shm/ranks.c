@@ -39,6 +39,7 @@ struct rank_table_header {
 #define FIRST_CLOCK ((uint32_t)(sizeof(struct rank_table_header) / CLOCK_SIZE + 1))
 
 _Static_assert(sizeof(struct rank_clock) == CLOCK_SIZE, "a clock must not cross a page");
+_Static_assert(CAPACITY <= UINT16_MAX, "next must hold any clock's index");
 
 /* FNV-1a with 128 bits. */
 typedef unsigned __int128 key_hash;
@@ -124,7 +125,7 @@ static uint32_t clock_allocate(const struct rank_table *table, const uint32_t ke
 	struct rank_clock *clock = rank_clock_at(table, index);
 
 	/* If /dev/shm is full, our first write would raise SIGBUS. The kernel's just fails. */
-	if (!clock || syscall(SYS_getcpu, &clock->next, NULL, NULL))
+	if (!clock || syscall(SYS_getcpu, clock->key, NULL, NULL))
 		return 0;
 	memcpy(clock->key, key, sizeof(clock->key));
 	return index;
@@ -146,7 +147,7 @@ static uint32_t clock_find(const struct rank_table *table, key_hash hash)
 			made = clock_allocate(table, key);
 		if (!made)
 			return 0;
-		rank_clock_at(table, made)->next = head;
+		rank_clock_at(table, made)->next = (uint16_t)head;
 	} while (!__atomic_compare_exchange_n(bucket, &head, made, false, __ATOMIC_ACQ_REL,
 					      __ATOMIC_ACQUIRE));
 	return made;
@@ -172,17 +173,31 @@ bool rank_stay_init(const struct rank_table *table, const struct rank_key *key,
 	return stay->clock;
 }
 
+static __always_inline void clock_note_visitor(struct rank_clock *clock, uint32_t member)
+{
+	const uint16_t own = (uint16_t)(member + 1);
+	uint16_t earlier = 0;
+
+	if (!__atomic_compare_exchange_n(&clock->visitor, &earlier, own, false, __ATOMIC_RELAXED,
+					 __ATOMIC_RELAXED) &&
+	    earlier != own)
+		store_relaxed(clock->visitor, RANK_SEVERAL);
+}
+
 static __always_inline void stay_enter(const struct rank_table *table, struct rank_stay *stay)
 {
 	struct rank_clock *clock = rank_clock_at(table, stay->clock);
+	const bool first = !load_relaxed(stay->first_ticks);
 	uint64_t ticks;
 
 	if (!clock)
 		return;
+	if (first)
+		clock_note_visitor(clock, table->member);
 	add_atomic(stay->earned, -clock_change(clock, table->member, 1, &ticks));
 	add_atomic(stay->ticks, -ticks);
 	add_atomic(stay->inside, 1);
-	if (!load_relaxed(stay->first_ticks))
+	if (first)
 		store_relaxed(stay->first_ticks, ticks);
 }
 
@@ -266,6 +281,9 @@ struct rank_time rank_stay_read(const struct rank_table *table, const struct ran
 	/* Between the steps of a change, a stay is off by a whole reading of the clock. */
 	if (ticks > now - load_relaxed(stay->first_ticks) + ticks_per_second() || earned > ticks)
 		return (struct rank_time){ 0 };
+	/* A rank counts twice for a moment if one thread enters while the last other one leaves. */
+	if (load_relaxed(clock->visitor) != RANK_SEVERAL)
+		earned = ticks;
 	return (struct rank_time){ ticks_to_ns(ticks), ticks_to_ns(earned) };
 }
 

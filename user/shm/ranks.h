@@ -32,10 +32,13 @@
 /* Added to a rank's presence while it changes the state, so that nobody recounts meanwhile. */
 #define RANK_CHANGING 0x100
 
+#define RANK_SEVERAL UINT16_MAX
+
 struct rank_clock {
 	uint64_t state;
 	uint32_t key[3]; /* a hash */
-	uint32_t next; /* in the bucket */
+	uint16_t next; /* in the bucket */
+	uint16_t visitor; /* 1 + the one rank that has ever entered; or 0, or RANK_SEVERAL */
 	uint16_t presence[RANKS_MAX]; /* by rank: how often it is in n */
 };
 

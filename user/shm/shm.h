@@ -16,6 +16,7 @@
 
 #include <pthread.h>
 
+#include "counter/perf.h"
 #include "counter/powercap.h"
 #include "shm/atomic.h"
 #include "shm/counter.h"
@@ -79,12 +80,9 @@ struct shm_shared_counter {
 		/* SHM_BACKEND_POWERCAP. */
 		struct wrapping_count state;
 		struct {
-			/* SHM_BACKEND_POLLED: the count. SHM_BACKEND_PERF: what wraps took. */
+			/* SHM_BACKEND_POLLED, and since 1.1 SHM_BACKEND_PERF. */
 			uint64_t total;
-			/* Since 1.1, for SHM_BACKEND_PERF. */
-			uint64_t highest;
-			uint32_t behind; /* the count is below highest */
-			uint32_t stepped_back; /* it has ever been */
+			struct perf_progress progress; /* since 1.1; a polled one has only causes */
 			uint64_t gaps;
 		};
 	};

@@ -142,6 +142,19 @@ test_top_down_adds_the_slots_of_both_kinds_of_core() {
 	done
 }
 
+test_a_cgroup_is_counted_on_both_kinds_of_core() {
+	only_on alderlake
+	in_cpuset 1,5 sh -c ": >up; until [ -e go ]; do sleep 0.1; done
+		taskset -c 1 sh -c 'echo cpu_core 0xc0 1 30 >$SIM/add'
+		taskset -c 5 sh -c 'echo cpu_atom 0xc0 5 12 >$SIM/add'" &
+	wait_until test -e up
+	pmctl stat --cgroup cpus-1,5 -e instructions -o out.csv &
+	wait_until test -s out.csv
+	: >go
+	wait
+	assert_csv out.csv 42 kind=event scope=total status=ok
+}
+
 test_flops_are_partial_if_the_program_ran_on_cores_that_cannot_count_them() {
 	only_on alderlake
 	echo "cpu_core 0x10c7 1 250000000" | tee lines >p-lines

@@ -36,6 +36,18 @@ test_cgroup_gets_only_its_own_work() {
 	assert_eq "$(total INST_RETIRED)" 7,ok
 }
 
+test_cgroup_is_partial_once_a_cpu_has_been_offline() {
+	in_cpuset 4-5 play post up await go &
+	wait_until test -d up
+	pmctl stat --cgroup cpus-4-5 -e INST_RETIRED -o out.csv &
+	wait_until test -s out.csv
+	cpu_offline 5
+	cpu_online 5
+	mkdir go
+	wait
+	assert_eq "$(csv out.csv status,note name=INST_RETIRED scope=total)" partial,offline
+}
+
 test_another_users_process_is_refused() {
 	paranoid 2
 	run as_member pmctl stat -p $$ -S 10ms -e page-faults

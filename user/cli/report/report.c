@@ -319,9 +319,6 @@ int report_run(int argc, char **argv, const struct pmctl_peers *peers)
 
 	if (pmctl_open(&ctx))
 		return cli_fail_library(ctx);
-	/* Whatever is wrong with the request is wrong for all, and the first says so. */
-	if (peers && peers->index)
-		cli_be_quiet();
 	status = report_with(ctx, argc, argv, peers);
 	pmctl_close(ctx);
 	return status;

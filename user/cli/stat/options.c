@@ -186,11 +186,11 @@ static int set_marker(struct stat_options *options, const char *text)
 {
 	options->marker = true;
 	if (!text)
-		options->marker_mode = PMCTL_MARKER_THREADS;
+		options->marker_target = PMCTL_TARGET_REGIONS;
 	else if (!strcmp(text, "process"))
-		options->marker_mode = PMCTL_MARKER_PROCESS;
+		options->marker_target = PMCTL_TARGET_PROCESS_REGIONS;
 	else if (!strcmp(text, "openmp"))
-		options->marker_mode = PMCTL_MARKER_OPENMP;
+		options->marker_target = PMCTL_TARGET_OPENMP_REGIONS;
 	else
 		return cli_fail("--marker=%s: choose process or openmp, or plain --marker", text);
 	return 0;

@@ -18,7 +18,7 @@ struct stat_options {
 	uint32_t pid_count;
 	const char *cgroup;
 	bool marker;
-	enum pmctl_marker_mode marker_mode;
+	enum pmctl_target marker_target; /* with marker */
 	bool strict;
 	uint64_t interval_ns; /* 0: no timeline */
 	uint64_t slice_ns;

@@ -66,7 +66,7 @@ static int set_target(const struct stat_options *options, struct pmctl_session *
 	int err;
 
 	if (options->marker)
-		target = PMCTL_TARGET_REGIONS;
+		target = options->marker_target;
 	else if (options->program && options->confine)
 		target = PMCTL_TARGET_CONFINED;
 	else if (options->cpus || !options->program)
@@ -90,9 +90,7 @@ static int configure(const struct stat_options *options, struct pmctl_session *s
 		err = pmctl_session_add_group(session, options->groups[i]);
 	if (!err && options->events)
 		err = pmctl_session_add_events(session, options->events);
-	if (!err && options->marker)
-		err = pmctl_session_set_marker_mode(session, options->marker_mode);
-	else if (!err)
+	if (!err && !options->marker)
 		err = pmctl_session_set_slice(session, options->slice_ns);
 	if (!err && options->delay_ns)
 		err = pmctl_session_set_delayed(session);
@@ -423,7 +421,7 @@ static int prepare(struct measurement *measurement)
 	program_init(&measurement->program, options->program);
 	if (options->backend && cli_set_backend(measurement->ctx, options->backend))
 		return EXIT_PMCTL;
-	if (options->marker_mode == PMCTL_MARKER_OPENMP &&
+	if (options->marker_target == PMCTL_TARGET_OPENMP_REGIONS &&
 	    openmp_variables(options->program[0], &measurement->program.variables))
 		return EXIT_PMCTL;
 	if (!options->confine || !options->program)

@@ -4,6 +4,7 @@
  * sum of a descriptor for each of the processes' threads or, for a cgroup, for each CPU.
  */
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -20,13 +21,25 @@
 struct attach_point {
 	int32_t id; /* a tid, or a CPU */
 	int *fds; /* by counter of the set; negative where there is none */
+	int witness; /* on a CPU, an idle event that stops with the others if it goes offline */
 };
 
 struct attach_set {
 	uint32_t count;
 	struct attach_point *points;
-	bool threads_missed;
+	note_set gap; /* why work is being missed from now on, or 0 */
 };
+
+static const struct encoding no_event = { .type = PERF_TYPE_SOFTWARE,
+					  .config = { PERF_COUNT_SW_DUMMY } };
+
+/* A cgroup's time on another kind of core is enabled but not running, as a thread's is. */
+static bool point_only_times(const struct backend_set *set, const struct open_counter *counter,
+			     int32_t id)
+{
+	return set->options->attachment->is_cgroup && counter->counter->attr.cpu < 0 &&
+	       !cpumask_has(&counter->counter->cpus, id);
+}
 
 static int point_add(struct backend_set *set, int32_t id)
 {
@@ -41,7 +54,7 @@ static int point_add(struct backend_set *set, int32_t id)
 		free(fds);
 		return -ENOMEM;
 	}
-	grown[attach->count++] = (struct attach_point){ id, fds };
+	grown[attach->count++] = (struct attach_point){ id, fds, -1 };
 
 	for (uint32_t i = 0; i < set->count; i++) {
 		struct open_counter *counter = set->counters[i];
@@ -54,6 +67,8 @@ static int point_add(struct backend_set *set, int32_t id)
 		attr.pid = attachment->is_cgroup ? attachment->directories[0] : id;
 		if (attachment->is_cgroup)
 			attr.cpu = id;
+		if (point_only_times(set, counter, id))
+			attr.encoding = no_event;
 		fds[i] = perf_counter_open(&attr, PERF_ALONE, &counter->notes);
 		/* A thread may have exited since it was listed. */
 		if (fds[i] < 0 && fds[i] != -ESRCH)
@@ -67,6 +82,8 @@ static void point_close(const struct backend_set *set, const struct attach_point
 	for (uint32_t i = 0; i < set->count; i++)
 		if (point->fds[i] >= 0)
 			close(point->fds[i]);
+	if (point->witness >= 0)
+		close(point->witness);
 	free(point->fds);
 }
 
@@ -119,8 +136,9 @@ static int attach_threads(struct backend_set *set)
 
 		while (known < count && is_attached(attach, tids[known]))
 			known++;
-		attach->threads_missed = known < count && monotonic_ns() > deadline_ns;
-		if (known >= count || attach->threads_missed) {
+		if (known < count && monotonic_ns() > deadline_ns)
+			attach->gap = NOTE(THREADS_MISSED);
+		if (known >= count || attach->gap) {
 			free(tids);
 			return count < 0 ? count : 0;
 		}
@@ -136,24 +154,75 @@ static int attach_threads(struct backend_set *set)
 	}
 }
 
+static int attach_cpus(struct backend_set *set)
+{
+	struct attach_set *attach = set->data;
+	const struct topology *topology;
+	int err = topology_get(set->host, &topology);
+
+	if (err)
+		return err;
+	cpumask_for_each(cpu, &topology->online) {
+		const struct counter_attr idle = { .encoding = no_event, .cpu = cpu };
+		note_set notes = 0;
+		int witness;
+
+		err = point_add(set, cpu);
+		if (err)
+			return err;
+		witness = perf_counter_open(&idle, PERF_ALONE, &notes);
+		if (witness < 0)
+			return witness;
+		attach->points[attach->count - 1].witness = witness;
+	}
+	return 0;
+}
+
+static void detach_all(struct backend_set *set)
+{
+	struct attach_set *attach = set->data;
+
+	while (attach->count)
+		point_close(set, &attach->points[--attach->count]);
+}
+
 static int attach_open_set(struct backend_set *set)
 {
-	const struct topology *topology;
 	int err;
 
 	set->data = calloc(1, sizeof(struct attach_set));
 	if (!set->data)
 		return -ENOMEM;
-	if (!set->options->attachment->is_cgroup)
-		return attach_threads(set);
-	err = topology_get(set->host, &topology);
+	err = set->options->attachment->is_cgroup ? attach_cpus(set) : attach_threads(set);
+	/* A program that measures itself needs its descriptors back. */
 	if (err)
-		return err;
-	cpumask_for_each(cpu, &topology->online) {
-		err = point_add(set, cpu);
-		if (err)
-			return err;
+		detach_all(set);
+	return err;
+}
+
+/* Counters stop for good when their CPU goes offline, and a CPU that comes later has none. */
+static bool cpus_have_changed(const struct backend_set *set)
+{
+	const struct attach_set *attach = set->data;
+	struct cpumask online;
+
+	for (uint32_t i = 0; i < attach->count; i++) {
+		const int witness = attach->points[i].witness;
+		struct count count;
+
+		if (perf_counter_read(witness, &count) || perf_counter_has_stopped(witness, &count))
+			return true;
 	}
+	sysfs_read_online(&set->host->sysfs, &online);
+	return cpumask_and_not(&online, &online, &set->host->topology->online);
+}
+
+static int attach_read_set(struct backend_set *set)
+{
+	struct attach_set *attach = set->data;
+
+	if (set->options->attachment->is_cgroup && !attach->gap && cpus_have_changed(set))
+		attach->gap = NOTE(OFFLINE);
 	return 0;
 }
 
@@ -172,10 +241,11 @@ static int attach_read(struct backend_set *set, struct open_counter *counter, st
 			continue;
 		if (perf_counter_read(fd, &count))
 			return -EIO;
+		if (point_only_times(set, counter, attach->points[i].id))
+			count.running = 0;
 		count_add(&sample->count, &count);
 	}
-	if (attach->threads_missed)
-		sample->gap = NOTE(THREADS_MISSED);
+	sample->gap = attach->gap;
 	return 0;
 }
 
@@ -183,8 +253,7 @@ static void attach_close_set(struct backend_set *set)
 {
 	struct attach_set *attach = set->data;
 
-	for (uint32_t i = 0; i < attach->count; i++)
-		point_close(set, &attach->points[i]);
+	detach_all(set);
 	free(attach->points);
 	free(attach);
 }
@@ -193,6 +262,7 @@ const struct backend_ops attach_backend = {
 	.name = "perf",
 	.denied = NOTE(ATTACH_DENIED),
 	.open_set = attach_open_set,
+	.read_set = attach_read_set,
 	.read = attach_read,
 	.close_set = attach_close_set,
 };

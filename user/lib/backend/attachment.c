@@ -30,13 +30,19 @@ static ssize_t read_file_at(int directory, const char *name, char *text, size_t 
 	return length;
 }
 
+static bool out_of_descriptors(void)
+{
+	return errno == EMFILE || errno == ENFILE;
+}
+
 /* A process whose first thread has exited shows as a zombie while the others run on. */
 static bool process_has_ended(int directory)
 {
 	char status[4096];
 
+	errno = 0;
 	if (read_file_at(directory, "status", status, sizeof(status)) <= 0)
-		return true;
+		return !out_of_descriptors();
 	return strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n");
 }
 
@@ -44,8 +50,11 @@ static bool cgroup_is_empty(int directory)
 {
 	char text[256];
 
+	errno = 0;
 	if (read_file_at(directory, "cgroup.events", text, sizeof(text)) > 0)
 		return strstr(text, "populated 0");
+	if (out_of_descriptors())
+		return false;
 	/* Version 1 does not say whether its subgroups are empty: it ends when it is removed. */
 	return faccessat(directory, "tasks", F_OK, 0);
 }
@@ -176,17 +185,16 @@ static int compare_tids(const void *a, const void *b)
 
 int attachment_threads(const struct attachment *attachment, int32_t **tids)
 {
-	int count = 0, unique = 0;
-	bool complete = true;
+	int count = 0, unique = 0, err = 0;
 
 	*tids = NULL;
-	for (uint32_t i = 0; complete && i < attachment->count; i++) {
+	for (uint32_t i = 0; !err && i < attachment->count; i++) {
 		struct dirent **entries;
 		const int found = scandirat(attachment->directories[i], "task", &entries, NULL,
 					    NULL);
 
 		if (found < 0) {
-			complete = errno == ENOENT || errno == ESRCH;
+			err = errno == ENOENT || errno == ESRCH ? 0 : -errno;
 			continue;
 		}
 		for (int j = 0; j < found; j++) {
@@ -196,16 +204,15 @@ int attachment_threads(const struct attachment *attachment, int32_t **tids)
 			if (grown) {
 				*tids = grown;
 				grown[count++] = tid;
+			} else if (tid) {
+				err = -ENOMEM;
 			}
-			complete &= grown || !tid;
 			free(entries[j]);
 		}
 		free(entries);
 	}
-	if (!complete)
-		return -ENOMEM;
-	if (!count)
-		return 0;
+	if (err || !count)
+		return err;
 
 	/* Two of the given pids may be threads of one process. */
 	qsort(*tids, (size_t)count, sizeof(**tids), compare_tids);

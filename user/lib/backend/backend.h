@@ -27,7 +27,7 @@ struct counter {
 	uint32_t instance; /* index in the event */
 	enum pmctl_scope scope; /* the event's, or cpu for a thread event that is split by CPU */
 	int32_t id; /* of the domain; -1 if it goes wherever the thread does */
-	struct cpumask cpus; /* the domain's */
+	struct cpumask cpus; /* the domain's, or those on which a thread's counter can count */
 
 	/* What is known before it is opened. */
 	enum pmctl_status status;

@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include "lib/backend/backend.h"
-#include "shared/wrap.h"
 
 /* Before Linux 6.2, a thread has one context for software events and one for the rest. */
 struct perf_set {
@@ -19,8 +18,8 @@ struct perf_set {
 /* A counter outlives its descriptor, which is replaced when it has stopped for good. */
 struct perf_counter {
 	struct count total;
-	struct count raw; /* the descriptor's own, as far as it is in the total */
-	bool behind; /* its count has stepped back, and has not caught up with raw yet */
+	struct count raw; /* the descriptor's own, at the last reading */
+	struct perf_progress progress;
 };
 
 static int perf_open(struct backend_set *set, struct open_counter *counter)
@@ -84,40 +83,21 @@ static int perf_reopen(struct open_counter *counter)
 	close(counter->fd);
 	counter->fd = fd;
 	perf->raw = raw;
-	perf->behind = false;
+	perf->progress = (struct perf_progress){ .highest = raw.value };
 	return 0;
 }
 
-/* Adds what the descriptor has gained. Returns whether counts may have been lost. */
-static bool perf_accumulate(struct open_counter *counter, const struct count *raw)
+/* Adds what the descriptor has gained. Returns why counts may have been lost, or 0. */
+static note_set perf_accumulate(struct open_counter *counter, const struct count *raw)
 {
+	const bool rapl = !strcmp(counter->counter->attr.encoding.pmu, "power");
 	struct perf_counter *perf = counter->data;
 	struct count gained = count_since(raw, &perf->raw);
-	const uint64_t before = perf->raw.value;
-	const bool was_behind = perf->behind;
-	uint64_t range = 0;
+	const note_set gap = perf_count_advance(&perf->progress, rapl, raw, &gained.value);
 
-	perf->behind = count_stepped_back(before, raw->value);
-	if (perf->behind && !was_behind && !strcmp(counter->counter->attr.encoding.pmu, "power"))
-		range = rapl_wrap_range(before, raw->value);
-	gained.value += range;
 	perf->raw = *raw;
-	if (range)
-		perf->behind = false;
-	if (perf->behind) {
-		gained.value = 0;
-		perf->raw.value = before;
-	}
 	count_add(&perf->total, &gained);
-	return perf->behind || was_behind;
-}
-
-/* When its CPU goes offline, a counter stops for good, and so do its times. */
-static bool perf_has_stopped(const struct open_counter *counter, const struct count *raw)
-{
-	struct count again;
-
-	return !perf_counter_read(counter->fd, &again) && again.enabled == raw->enabled;
+	return gap;
 }
 
 static int perf_read(struct backend_set *set, struct open_counter *counter, struct sample *sample)
@@ -142,15 +122,14 @@ static int perf_read(struct backend_set *set, struct open_counter *counter, stru
 		return err;
 
 	enabled_ns = raw.enabled - perf->raw.enabled;
-	if (perf_accumulate(counter, &raw))
-		sample->gap = NOTE(BACKWARDS);
+	sample->gap = perf_accumulate(counter, &raw);
 	sample->count = perf->total;
 	if (!counter->last_ns || (counter->counter->attr.flags & COUNTER_TASK) ||
 	    enabled_ns >= elapsed_ns)
 		return 0;
 	/* The kernel moves an uncore counter to another CPU by itself, which takes a while. */
 	sample->offline = perf_clock_stopped(enabled_ns, elapsed_ns);
-	if (perf_has_stopped(counter, &raw)) {
+	if (perf_counter_has_stopped(counter->fd, &raw)) {
 		sample->offline = true;
 		if (may_reopen)
 			perf_reopen(counter);

@@ -109,7 +109,8 @@ static const struct {
 		"A shared value is cleared when the last of its threads resets the region. Let "
 		"every thread reset it, with a barrier before the next begin." },
 	[NOTE_SAMPLED] = { "sampled",
-		"A GPU's energy is read every 10 ms, and not at the region's very begin and end." },
+		"A GPU or node sensor is read every 10 ms, and not at the region's very begin and "
+		"end." },
 	[NOTE_MISSING_PART] = { "missing-part",
 		"A part of the sum could not be counted." },
 	[NOTE_MISSING_RANK] = { "missing-rank",
@@ -162,9 +163,9 @@ static const struct {
 	[NOTE_MARKER_REFUSED] = { "marker-refused",
 		"Some marker calls were refused, so their work is left out; a message says why." },
 	[NOTE_SPLIT_BY_TIME] = { "split-by-time",
-		"Without the module, ranks that share a domain split its counts by the time that "
-		"each was inside. The view is all that the domain counted; the pmctl module "
-		"splits it exactly." },
+		"Ranks that share a domain split its counts by the time that each was inside. The "
+		"view is all that the domain counted. The pmctl module splits CPU, uncore and RAPL "
+		"counters exactly, except with --marker=process." },
 	[NOTE_SHORT_SPAN] = { "sensor-period",
 		"The span is short beside the period at which the sensor updates, so the value "
 		"may be far off, or 0. Measure for longer." },

@@ -284,7 +284,8 @@ static int describe_config(struct catalog *catalog, uint64_t config, struct even
 		    (config & METRIC_EVENT_MASK) == METRIC_EVENT)
 			instance->slots = 0;
 	}
-	if (row)
+	/* An alias keeps its own scale: topdown-total-slots is four times the cycles. */
+	if (row && (arm || event->scale == 1))
 		return event_describe(catalog->diag, event, row);
 	event->scope = PMCTL_SCOPE_THREAD;
 	return 0;
@@ -366,6 +367,7 @@ static int cpu_from_terms(struct catalog *catalog, const struct event_spec *spec
 {
 	const struct core_pmus *cores;
 	int err = load_cores(catalog);
+	bool named = false;
 
 	if (err)
 		return err;
@@ -379,11 +381,16 @@ static int cpu_from_terms(struct catalog *catalog, const struct event_spec *spec
 	if (!cores->count)
 		return no_core_pmu(catalog, event);
 	for (uint32_t i = 0; i < cores->count && !err; i++) {
-		if (names_core(cores, spec->pmu, cores->instances[i].encoding.pmu))
-			err = add_terms(catalog, &cores->instances[i], spec->terms, event);
+		if (!names_core(cores, spec->pmu, cores->instances[i].encoding.pmu))
+			continue;
+		named = true;
+		err = add_terms(catalog, &cores->instances[i], spec->terms, event);
 	}
 	if (err || event->instance_count)
 		return err;
+	if (named)
+		return event_unsupported(catalog->diag, event, NOTE_NO_EVENT,
+					 "the cores of %s cannot count %s", spec->pmu, spec->terms);
 	return event_unsupported(catalog->diag, event, NOTE_NO_PMU,
 				 "there is no PMU %s; the cores' is %s", spec->pmu,
 				 cores->instances[0].encoding.pmu);

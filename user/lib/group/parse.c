@@ -190,16 +190,18 @@ static int offer_metric(struct group_parser *parser, const struct group_metric *
 {
 	const struct labels known = { parser->names, parser->name_count };
 	char *identifier = metric_identifier(metric->name), *expansion;
-	struct token token;
+	bool ambiguous = false;
 
 	if (!identifier)
 		return -ENOMEM;
-	token = token_read(identifier, &known);
-	/* Two metrics that differ only in their units: neither is meant for sure. */
-	if (token.kind == TOKEN_EVENT && token.index >= parser->labels.count &&
-	    !identifier[token.length])
-		parser->names[token.index] = "";
-	if (token.kind != TOKEN_UNKNOWN_NAME) {
+	/* Metrics that differ only in their units: none is meant for sure. */
+	for (uint32_t i = parser->labels.count; i < parser->name_count; i++) {
+		if (caseless_equal(parser->identifiers[i], identifier)) {
+			parser->names[i] = "";
+			ambiguous = true;
+		}
+	}
+	if (ambiguous || token_read(identifier, &known).kind != TOKEN_UNKNOWN_NAME) {
 		free(identifier);
 		return 0;
 	}
@@ -267,12 +269,15 @@ static int add_metric(struct group_parser *parser, const struct group_line *line
 /* Needs all the labels. */
 static int parse_metric_line(struct group_parser *parser, const struct group_line *line)
 {
+	const struct labels known = { parser->names, parser->name_count };
 	const char *formula;
 	char *name, *unit;
 	int err;
 
 	metric_line_drop_comment(line->text, &parser->labels);
-	formula = metric_line_formula(line->text, &parser->labels);
+	/* Without a unit between them, an earlier metric's name is a word of this one's. */
+	formula = metric_line_formula(line->text,
+				      strchr(line->text, ']') ? &known : &parser->labels);
 	/* The line above would lack its last terms and still compile. */
 	if (formula == line->text && strchr("+-*/^", formula[0]))
 		return parser_fail(

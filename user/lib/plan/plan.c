@@ -90,10 +90,8 @@ static struct counter draft(const struct planner *planner, bool follows_thread)
 	if (request->access.module_denied && counter.backend != &attach_backend &&
 	    planner->event->scope != PMCTL_SCOPE_DEVICE)
 		counter.attr.flags |= COUNTER_MODULE_DENIED;
-	if (slots_run_out(planner->group, planner->instance)) {
+	if (slots_run_out(planner->group, planner->instance))
 		counter.attr.flags |= COUNTER_ROTATE;
-		planner->plan->time_sliced = true;
-	}
 	if (!follows_thread)
 		return counter;
 
@@ -225,6 +223,7 @@ static int plan_thread_event(struct planner *planner)
 	if (request->target == PMCTL_TARGET_CPUS || (by_cpu && may_bind(request)))
 		return plan_each_cpu(planner, draft(planner, false));
 	counter = draft(planner, true);
+	counter.cpus = planner->instance->cpus;
 	if (!by_cpu)
 		return append(planner, &counter);
 	if (planner->event->counts_when_idle)
@@ -323,12 +322,6 @@ void plan_release(struct plan *plan)
 {
 	free(plan->counters);
 	*plan = (struct plan){ 0 };
-}
-
-static const struct pmu_instance *instance_of(const struct group *group,
-					      const struct counter *counter)
-{
-	return &group->events[counter->event].event.instances[counter->instance];
 }
 
 /* The hardware counters that other takes from counter. All CMGs are alike: one stands for all. */

@@ -35,8 +35,13 @@ struct plan_request {
 struct plan {
 	uint32_t count;
 	struct counter *counters;
-	bool time_sliced; /* the events outnumber some PMU's counters */
 };
+
+static inline const struct pmu_instance *instance_of(const struct group *group,
+						     const struct counter *counter)
+{
+	return &group->events[counter->event].event.instances[counter->instance];
+}
 
 int plan_make(const struct plan_request *request, const struct group *group, struct plan *plan);
 void plan_release(struct plan *plan);

@@ -35,6 +35,21 @@ static struct reading unjudged(const struct counter *counter, const struct delta
 	return reading;
 }
 
+bool counter_is_split(const struct counter *counter)
+{
+	return counter->backend &&
+	       (counter_is_shared(counter) || counter->scope == PMCTL_SCOPE_CMG);
+}
+
+void delta_split(struct delta *delta, struct rank_time time)
+{
+	if (delta->share || !time.inside_ns)
+		return;
+	delta->inside_ns = time.inside_ns;
+	delta->earned_ns = time.earned_ns;
+	delta->earned_value = rank_earned_part(delta->count.value, time.earned_ns, time.inside_ns);
+}
+
 void reading_take_share(struct reading *reading, uint64_t earned_value, struct rank_time time)
 {
 	struct count *count = &reading->count;
@@ -85,6 +100,8 @@ static struct reading *find_domain(struct section *section, const struct reading
 
 static void add_bound(const struct event_deltas *event, struct section *section)
 {
+	const uint64_t mean_span_ns = section->time_ns / (section->calls ? section->calls : 1);
+
 	for (uint32_t i = 0; i < event->count; i++) {
 		struct reading reading = unjudged(&event->counters[i], &event->deltas[i]);
 		struct reading *domain = find_domain(section, &reading);
@@ -93,9 +110,9 @@ static void add_bound(const struct event_deltas *event, struct section *section)
 		if (section->span_ns)
 			reading.time_ns = reading.share ? reading.view.enabled :
 							  reading.count.enabled;
-		if (section->time_ns < SENSOR_PERIODS * event->deltas[i].update_ns)
+		if (mean_span_ns < SENSOR_PERIODS * event->deltas[i].update_ns)
 			reading.notes |= NOTE(SHORT_SPAN);
-		if (section->time_ns < SENSOR_PERIODS_LEAST * event->deltas[i].update_ns)
+		if (mean_span_ns < SENSOR_PERIODS_LEAST * event->deltas[i].update_ns)
 			reading_attest(&reading, EVIDENCE_EXACT, NOTE(SHORT_SPAN));
 		reading_judge(&reading, event->counters[i].attr.flags & COUNTER_ROTATE);
 		take_share(&reading, &event->deltas[i]);

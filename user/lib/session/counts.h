@@ -14,6 +14,12 @@ void section_from_deltas(struct section *section, const struct topology *topolog
 			 const struct group *group, const struct plan *plan,
 			 const struct delta *deltas, const note_set *missed);
 
+/* Whether other ranks may count the very same events. */
+bool counter_is_split(const struct counter *counter);
+
+/* Gives this rank the part that it has earned of that time, unless the module has split it. */
+void delta_split(struct delta *delta, struct rank_time time);
+
 /* Turns a judged reading of a whole domain into this rank's share, if it was split by time. */
 void reading_take_share(struct reading *reading, uint64_t earned_value, struct rank_time time);
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/session/counts.h"
+
 static bool is_inherited(const struct counter *counter)
 {
 	return counter->attr.flags & COUNTER_DESCENDANTS;
@@ -43,14 +45,6 @@ static bool add_group(struct event_set *set, uint32_t group)
 	return indices;
 }
 
-/* Whether other ranks may count the very same events, and no module splits them. */
-static bool is_split_by_time(const struct counter *counter)
-{
-	if (!counter->backend || counter->backend == &module_backend)
-		return false;
-	return counter_is_shared(counter) || counter->scope == PMCTL_SCOPE_CMG;
-}
-
 static uint32_t find_clock(struct event_set *set, enum pmctl_scope scope, int32_t id,
 			   const char *uuid)
 {
@@ -77,7 +71,7 @@ static bool add_clocks(struct event_set *set)
 	for (uint32_t i = 0; i < set->count; i++) {
 		const struct counter *counter = &set->counters[i];
 
-		if (is_split_by_time(counter))
+		if (counter_is_split(counter))
 			set->clock_of[i] = find_clock(set, counter->scope, counter->id,
 						      counter->attr.encoding.uuid);
 	}
@@ -219,17 +213,9 @@ static void split_latest(struct event_set *set)
 		clock->latest.earned_ns = now.earned_ns - clock->last.earned_ns;
 		clock->last = now;
 	}
-	for (uint32_t i = 0; i < set->count; i++) {
-		const struct rank_time *time = &set->clocks[set->clock_of[i]].latest;
-		struct delta *delta = &set->latest[i];
-
-		if (!set->clock_of[i] || !time->inside_ns)
-			continue;
-		delta->inside_ns = time->inside_ns;
-		delta->earned_ns = time->earned_ns;
-		delta->earned_value = rank_earned_part(delta->count.value, time->earned_ns,
-						       time->inside_ns);
-	}
+	for (uint32_t i = 0; i < set->count; i++)
+		if (set->clock_of[i])
+			delta_split(&set->latest[i], set->clocks[set->clock_of[i]].latest);
 	for (enum period period = 0; period < PERIOD_COUNT; period++) {
 		set->host_time[period].inside_ns += set->clocks->latest.inside_ns;
 		set->host_time[period].earned_ns += set->clocks->latest.earned_ns;

@@ -159,6 +159,18 @@ int pmctl_session_add_events(struct pmctl_session *session, const char *events)
 	return err ? err : adopt_group(session, group);
 }
 
+static bool has_regions(const struct session_setup *setup)
+{
+	return setup->target >= PMCTL_TARGET_REGIONS;
+}
+
+static enum pmctl_target planned_target(enum pmctl_target target)
+{
+	if (target == PMCTL_TARGET_PROCESS_REGIONS)
+		return PMCTL_TARGET_PROGRAMS;
+	return target == PMCTL_TARGET_OPENMP_REGIONS ? PMCTL_TARGET_REGIONS : target;
+}
+
 int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target target,
 			     const char *cpus)
 {
@@ -169,29 +181,18 @@ int pmctl_session_set_target(struct pmctl_session *session, enum pmctl_target ta
 
 	if (err)
 		return err;
-	if (target > PMCTL_TARGET_REGIONS)
+	if (target > PMCTL_TARGET_OPENMP_REGIONS)
 		return diag_fail(session->diag, -EINVAL, "unknown target %u", target);
 	if (cpus)
 		count = topology_parse_cpus(session->setup.host, cpus, &list);
 	if (count < 0)
 		return count;
-	*request = (struct plan_request){ .target = target };
+	session->setup.target = target;
+	*request = (struct plan_request){ .target = planned_target(target) };
 	session->has_cpus = cpus != NULL;
 	for (int i = 0; i < count; i++)
 		cpumask_add(&request->cpus, list[i]);
 	free(list);
-	return 0;
-}
-
-int pmctl_session_set_marker_mode(struct pmctl_session *session, enum pmctl_marker_mode mode)
-{
-	const int err = require_new(session);
-
-	if (err)
-		return err;
-	if (mode > PMCTL_MARKER_OPENMP)
-		return diag_fail(session->diag, -EINVAL, "unknown marker mode %u", mode);
-	session->setup.marker_mode = mode;
 	return 0;
 }
 
@@ -310,7 +311,7 @@ static int make_plans(struct pmctl_session *session)
 	if (err)
 		return err;
 	if (session->attachment.count) {
-		if (request->target == PMCTL_TARGET_REGIONS)
+		if (has_regions(setup))
 			return diag_fail(
 				session->diag, -EINVAL,
 				"the markers of a program that is running already cannot be reached");
@@ -318,8 +319,6 @@ static int make_plans(struct pmctl_session *session)
 		request->attached = true;
 		request->target = PMCTL_TARGET_PROGRAMS;
 	}
-	if (request->target == PMCTL_TARGET_REGIONS && setup->marker_mode == PMCTL_MARKER_PROCESS)
-		request->target = PMCTL_TARGET_PROGRAMS;
 	if (!session->has_cpus && request->attached) {
 		request->cpus = request->topology->allowed;
 		attachment_narrow_cpus(setup->attachment, &request->cpus);
@@ -338,9 +337,10 @@ static int make_plans(struct pmctl_session *session)
 		if (plan_make(request, setup->groups[i], &setup->plans[i]))
 			return diag_no_memory(session->diag);
 	}
+	if (has_regions(setup))
+		plans_rotate_crowded(setup->groups, setup->plans, setup->group_count);
 	if (request->target != PMCTL_TARGET_REGIONS)
 		return 0;
-	plans_rotate_crowded(setup->groups, setup->plans, setup->group_count);
 	for (uint32_t i = 0; !err && i < setup->group_count; i++)
 		err = plan_settle_thread_backend(setup->host, &setup->plans[i]);
 	return err;
@@ -366,7 +366,6 @@ static void name_backends(struct pmctl_session *session)
 int pmctl_session_start(struct pmctl_session *session)
 {
 	struct session_setup *setup = &session->setup;
-	const bool has_regions = setup->request.target == PMCTL_TARGET_REGIONS;
 	const struct job *job = &session->job;
 	int err = require_new(session);
 
@@ -391,7 +390,7 @@ int pmctl_session_start(struct pmctl_session *session)
 	session->state = SESSION_FAILED;
 	if (err)
 		return err;
-	if (has_regions)
+	if (has_regions(setup))
 		err = regions_start(setup, &session->regions);
 	else
 		err = whole_run_start(setup, &session->whole_run);

@@ -19,8 +19,8 @@ struct session_setup {
 	struct plan plans[SESSION_GROUPS_MAX];
 	note_set notes; /* for every section */
 	const struct attachment *attachment; /* NULL unless request.attached */
-	/* With PMCTL_MARKER_PROCESS, the request and the plans are those of a whole run. */
-	enum pmctl_marker_mode marker_mode;
+	/* The caller's. For PMCTL_TARGET_PROCESS_REGIONS, the plans are those of a whole run. */
+	enum pmctl_target target;
 	bool delayed; /* a whole run begins to count at its first reset */
 	uint64_t slice_ns; /* the length of a turn; 0 if the caller changes turns */
 };

@@ -552,11 +552,11 @@ int topology_parse_cpus(struct host *host, const char *expression, int32_t **cpu
 	if (count)
 		return count;
 	count = parse_within(host, &topology->allowed, expression, cpus);
-	if (!*cpus || host->sysfs.root[0] || !launcher_is_present() ||
+	if (!*cpus || !strchr(expression, ':') || host->sysfs.root[0] || !launcher_is_present() ||
 	    cpumask_get_affinity(&binding) || !cpumask_and(&binding, &binding, &topology->allowed))
 		return count;
 
-	/* A launcher has given each rank its CPUs. N means those, if they are enough. */
+	/* A launcher has given each rank its CPUs. N:... means those, if they are enough. */
 	bound_count = parse_within(host, &binding, expression, &bound);
 	if (!bound || (has_duplicates(bound, bound_count) && !has_duplicates(*cpus, count))) {
 		free(bound);

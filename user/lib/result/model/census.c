@@ -26,6 +26,8 @@ void census_add(struct census *sum, const struct census *more)
 	sum->cpus += more->cpus;
 	sum->cores += more->cores;
 	sum->cmgs += more->cmgs;
+	if (more->any_signal > sum->any_signal)
+		sum->any_signal = more->any_signal;
 	sum->failed += more->failed;
 	sum->unfinished += more->unfinished;
 }
@@ -39,6 +41,7 @@ static struct census census_of_run(const struct run *run)
 		.rank = run->rank,
 		.exit_status = run->exit_status,
 		.signal = run->signal,
+		.any_signal = run->signal,
 	};
 	uint64_t last_ns = run->elapsed_ns;
 
@@ -137,7 +140,7 @@ int result_set_census(struct pmctl_result *result, const struct census *census)
 	info->start_s = census->start_s ? census->start_s : NAN;
 	result->end_s = census->end_s;
 	info->exit_status = census->exit_status;
-	info->signal = (int32_t)census->signal;
+	info->signal = (int32_t)(census->signal ? census->signal : census->any_signal);
 	info->unfinished = census->unfinished;
 	info->abnormal_end = result->abnormal_end;
 	result->abnormal_end[0] = '\0';

@@ -239,6 +239,7 @@ struct census {
 	uint32_t hosts, cpus, cores, cmgs;
 	double start_s, end_s; /* 0 if unknown */
 	uint32_t failed, unfinished; /* of the runs */
+	uint32_t any_signal; /* the highest that ended a run, or 0 */
 	/* The lowest rank that failed or, if none did, the lowest of all. */
 	int32_t rank;
 	int32_t exit_status;

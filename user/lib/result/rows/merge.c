@@ -168,13 +168,11 @@ static int emit_job_total(const struct sink *sink, const struct exact_row *total
 }
 
 int emit_job_totals(const struct sink *sink, const struct job_totals *job, const struct run *run,
-		    const char *region, uint32_t group, bool whole_job)
+		    const char *region, uint32_t group, note_set missing)
 {
 	const struct stored_group *definition = &run->groups->groups[group];
-	const note_set missing = whole_job ? 0 : NOTE(MISSING_RANK);
 	struct section_totals overall = job->overall;
 	struct pmctl_row row = row_blank();
-	struct evidence evidence = { 0 };
 	struct exact_row *totals;
 	int err;
 
@@ -184,10 +182,7 @@ int emit_job_totals(const struct sink *sink, const struct job_totals *job, const
 	if (!totals)
 		return -ENOMEM;
 	job_time_check(&overall, &job->busy);
-	evidence_attest(&evidence, EVIDENCE_WHOLE_JOB, missing);
-	overall.notes |= missing;
-	overall.status = status_worst(overall.status, evidence_judge(evidence, EVIDENCE(WHOLE_JOB),
-								     &overall.notes));
+	section_totals_object(&overall, missing);
 	for (uint32_t i = 0; i < job->count; i++) {
 		if (job->totals[i].unit[0])
 			totals[i].row.unit = job->totals[i].unit;
@@ -214,7 +209,7 @@ struct merge {
 	struct run_section *sources;
 	size_t count;
 	const struct stored_group *group;
-	bool whole_job;
+	note_set missing;
 	struct aggr aggr;
 };
 
@@ -234,7 +229,7 @@ static int merge_emit_job(struct merge *merge)
 		job_totals_settle(&job);
 	if (!err)
 		err = emit_job_totals(merge->sink, &job, merge->sources->run, first->region,
-				      first->group, merge->whole_job);
+				      first->group, merge->missing);
 	job_totals_release(&job);
 	return err;
 }
@@ -306,7 +301,10 @@ int emit_merge(const struct sink *sink, const struct pmctl_result *result, struc
 
 	if (count < 0)
 		return (int)count;
-	merge.whole_job = runs_are_whole_job(runs, run_count);
+	merge.missing = runs_are_whole_job(runs, run_count) ? 0 : NOTE(MISSING_RANK);
+	for (uint32_t i = 0; i < run_count; i++)
+		if (runs[i]->unfinished && !runs[i]->left_out)
+			merge.missing |= NOTE(UNFINISHED);
 	for (size_t i = 0; !err && i < (size_t)count; i += merge.count) {
 		merge.sources = sources + i;
 		merge.count = run_sections_alike(merge.sources, (size_t)count - i);

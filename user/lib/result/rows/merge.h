@@ -33,9 +33,12 @@ int job_totals_combine(struct job_totals *job, const struct job_totals *more);
 void job_totals_settle(struct job_totals *job);
 void job_totals_release(struct job_totals *job);
 
-/* run is one of the job's, for its machine and groups. */
+/*
+ * run is one of the job's, for its machine and groups. missing says why some rank's part may be
+ * lacking, or is 0. An unfinished rank may lack any region: it was saved before it got there.
+ */
 int emit_job_totals(const struct sink *sink, const struct job_totals *job, const struct run *run,
-		    const char *region, uint32_t group, bool whole_job);
+		    const char *region, uint32_t group, note_set missing);
 
 /* runs are those of one repeat. */
 int emit_merge(const struct sink *sink, const struct pmctl_result *result, struct run *const *runs,

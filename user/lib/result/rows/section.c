@@ -87,6 +87,17 @@ void totals_add_events(struct exact_row *totals, const struct stored_group *grou
 	}
 }
 
+void section_totals_object(struct section_totals *overall, note_set missing)
+{
+	struct evidence evidence = { 0 };
+
+	evidence_attest(&evidence, EVIDENCE_WHOLE_JOB, missing);
+	overall->notes |= missing;
+	overall->status =
+		status_worst(overall->status,
+			     evidence_judge(evidence, EVIDENCE(WHOLE_JOB), &overall->notes));
+}
+
 int totals_finish(struct exact_row *totals, const struct stored_group *group,
 		  const struct machine *machine, const struct section_totals *overall)
 {

@@ -22,6 +22,9 @@ struct exact_row *totals_new(const struct pmctl_row *row, const struct stored_gr
 void totals_add_events(struct exact_row *totals, const struct stored_group *group,
 		       const struct aggr *aggr);
 
+/* Notes why a part of the job may be missing from the totals, unless that is 0. */
+void section_totals_object(struct section_totals *overall, note_set missing);
+
 /* Once all events are added: fills in the info rows and the metrics. */
 int totals_finish(struct exact_row *totals, const struct stored_group *group,
 		  const struct machine *machine, const struct section_totals *overall);

@@ -41,6 +41,20 @@ static bool steps_overlap(const struct pmctl_result *const *steps)
 	return false;
 }
 
+/* Why the steps may hold less than the batch job did. A damaged file may have been a whole step. */
+static note_set steps_missing(const struct pmctl_result *const *steps)
+{
+	note_set missing = 0;
+
+	for (const struct pmctl_result *const *step = steps; *step; step++) {
+		if ((*step)->info.unfinished)
+			missing |= NOTE(UNFINISHED);
+		if ((*step)->runs[0]->skipped_files)
+			missing |= NOTE(MISSING_RANK);
+	}
+	return missing;
+}
+
 struct step_reader {
 	const struct pmctl_result *step;
 	struct row_table *sums;
@@ -104,7 +118,7 @@ static struct section_totals sums_overall(const struct row_table *sums,
 }
 
 static int emit_sum(const struct sink *sink, const struct row_table *sums, const struct run *run,
-		    const struct pmctl_row *row, note_set overlap)
+		    const struct pmctl_row *row, note_set overlap, note_set missing)
 {
 	const struct stored_group *group = run->groups->groups;
 	struct section_totals overall;
@@ -121,8 +135,10 @@ static int emit_sum(const struct sink *sink, const struct row_table *sums, const
 	     i++) {
 		totals[i].value = sums_find(sums, &totals[i])->sum;
 		value_object(&totals[i].value, EVIDENCE_EXACT, overlap);
+		value_object(&totals[i].value, EVIDENCE_WHOLE_JOB, missing);
 	}
 	overall = sums_overall(sums, totals);
+	section_totals_object(&overall, missing);
 	overall.time_notes |= overlap;
 	/* If groups took turns in only some steps, neither sum is what the amounts cover. */
 	steps = sums_find(sums, &totals[TOTAL_TIME])->count;
@@ -139,6 +155,7 @@ static int emit_sum(const struct sink *sink, const struct row_table *sums, const
 static int emit_sums(const struct sink *sink, const struct pmctl_result *const *steps)
 {
 	const note_set overlap = steps_overlap(steps) ? NOTE(STEPS_OVERLAP) : 0;
+	const note_set missing = steps_missing(steps);
 	struct row_table sums = { 0 };
 	int err = 0;
 
@@ -150,7 +167,8 @@ static int emit_sums(const struct sink *sink, const struct pmctl_result *const *
 	}
 	for (const struct row_stats *sum = sums.first; !err && sum; sum = sum->next)
 		if (sum->exact.row.kind == PMCTL_ROW_INFO && !strcmp(sum->exact.row.name, "time"))
-			err = emit_sum(sink, &sums, steps[0]->runs[0], &sum->exact.row, overlap);
+			err = emit_sum(sink, &sums, steps[0]->runs[0], &sum->exact.row, overlap,
+				       missing);
 	row_table_release(&sums);
 	return err;
 }
@@ -181,10 +199,10 @@ static int result_describe_parts(struct pmctl_result *all)
 			if (i == count)
 				warnings[count++] = *warning;
 		}
-		if (!info->signal && info->exit_status <= 0) {
+		if (!info->signal && info->exit_status <= 0)
 			info->exit_status = own->exit_status;
+		if (!info->signal)
 			info->signal = own->signal;
-		}
 		info->unfinished |= own->unfinished;
 		info->start_s = fmin(info->start_s, own->start_s);
 	}

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/heap.h"
 #include "lib/result/rows/repeats.h"
@@ -70,8 +71,12 @@ static int brief_read_own_hosts(struct brief_load *load, const char *const paths
 	size_t turn = 0;
 	int answer = 0;
 
-	for (size_t i = 0; !answer && i < count; i++)
+	for (size_t i = 0; !answer && i < count; i++) {
+		if (load->peers->index && access(paths[i], F_OK))
+			return diag_fail(load->diag, -errno, "process %u cannot read %s: %s",
+					 load->peers->index, paths[i], strerror(errno));
 		answer = result_paths_add(entries, paths[i]);
+	}
 	if (answer)
 		return answer;
 	for (size_t i = 0; i < entries->count; i++)
@@ -216,6 +221,7 @@ static int launch_fill(struct pmctl_result *result, struct summary *const *repea
 
 	pmctl_result_set_baseline(result, NULL);
 	result->run_count = 1;
+	result->runs[0]->skipped_files += skipped->count;
 	if (launch_describe(result, repeats, count) || result_keep_rows(result, &rows) ||
 	    launch_emit_rows(&rows, result, repeats, count, skipped) ||
 	    emit_skipped_files(&rows, skipped) || result_begin_warnings(result, &warnings) ||

@@ -35,7 +35,7 @@ static bool needs_whole_load(const char *const paths[], size_t count)
 		    !S_ISREG(status.st_mode))
 			return true;
 	}
-	return count == 1 && !path_is_directory(paths[0]);
+	return count == 1 && !stat(paths[0], &status) && S_ISREG(status.st_mode);
 }
 
 static int load_launches(struct diag *diag, const char *const paths[], size_t count,

@@ -188,6 +188,9 @@ static int put_row(const struct pmctl_row *row, void *data)
 	json_put_string(json, "status", pmctl_status_name(row->status));
 	json_put_real(json, "coverage", row->coverage, REAL_DIGITS);
 	json_put_string(json, "note", row->note);
+	/* A document of totals has no formulas to tell this from. */
+	if (row->part && writer->result->rows)
+		json_put_bool(json, "part", true);
 	if (!isnan(row->wall_time_s))
 		json_put_real(json, "wall_time_s", row->wall_time_s, REAL_DIGITS);
 	json_end(json, '}');

@@ -114,11 +114,6 @@ static inline bool expect(struct scanner *scanner, char c, bool keep)
 	return true;
 }
 
-bool scan_expect(struct scanner *scanner, char c)
-{
-	return expect(scanner, c, false);
-}
-
 static inline bool more(struct scanner *scanner, const char brackets[2], uint64_t *count, bool keep)
 {
 	if (!*count && !expect(scanner, brackets[0], keep))

@@ -42,8 +42,6 @@ void scan_release(struct scanner *scanner);
 /* The next character that is not white space, or EOF. */
 int scan_peek(struct scanner *scanner);
 
-bool scan_expect(struct scanner *scanner, char c);
-
 /*
  * For loops over an array or object, whose bracket comes next: returns whether another element
  * follows, or else passes the closing bracket. *count starts as 0.

@@ -230,6 +230,7 @@ static int summaries_join(struct summaries *all, const struct summary *more,
 	if (!summary)
 		return *joined ? 0 : -ENOMEM;
 	summary->head.repeated |= more->head.repeated;
+	summary->head.had_skipped |= more->head.had_skipped;
 	summary->head.files += more->head.files;
 	census_add(&summary->head.census, &more->head.census);
 	if (more->head.file_rank > summary->head.file_rank ||
@@ -365,6 +366,7 @@ static int summaries_add_repeat(struct summaries *all, const struct pmctl_result
 		     group_set_hash(runs[i]->groups) != more.head.groups_hash))
 			return refuse_other_groups(all->diag, more.file, runs[i]->source);
 		more.head.repeated |= runs[i]->repeat > 0;
+		more.head.had_skipped |= runs[i]->skipped_files > 0;
 		more.head.files += runs[i]->opening == runs[i];
 	}
 	err = census_take(&more.head.census, runs, count);
@@ -661,12 +663,14 @@ static int by_first_entry(const void *left, const void *right)
 int emit_summary(const struct sink *sink, struct summary *summary, const struct run *run,
 		 const struct skipped_files *skipped)
 {
-	struct ranges missing = { 0 };
-	bool whole_job;
+	const struct summary_head *head = &summary->head;
+	note_set missing = head->census.unfinished ? NOTE(UNFINISHED) : 0;
+	struct ranges absent = { 0 };
 	int err = 0;
 
-	summary_list_ranks(&missing, RANKS_MISSING, summary);
-	whole_job = !ranges_finish(&missing) && (summary->head.size > 0 || !skipped->count);
+	summary_list_ranks(&absent, RANKS_MISSING, summary);
+	if (ranges_finish(&absent) || (head->size <= 0 && (skipped->count || head->had_skipped)))
+		missing |= NOTE(MISSING_RANK);
 	if (summary->region_count)
 		qsort(summary->regions, summary->region_count, sizeof(struct summary_region *),
 		      by_first_entry);
@@ -675,7 +679,7 @@ int emit_summary(const struct sink *sink, struct summary *summary, const struct 
 
 		job_totals_settle(&region->totals);
 		err = emit_job_totals(sink, &region->totals, run, region->name, region->group,
-				      whole_job);
+				      missing);
 	}
 	for (size_t i = 0; !err && i < summary->fact_count; i++) {
 		const struct summary_fact *fact = &summary->facts[i];

@@ -38,6 +38,7 @@ struct summary_head {
 	int32_t size; /* of the launch; -1 if unknown */
 	uint32_t repeat; /* from 1 */
 	bool repeated; /* a rank that was killed in its first run does not say so */
+	bool had_skipped; /* a rank comes from a stored merge that skipped damaged files */
 	uint64_t groups_hash;
 	uint32_t file_rank; /* that of the file below */
 	uint32_t files;

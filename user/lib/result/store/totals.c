@@ -45,6 +45,7 @@ static const struct schema_field row_fields[] = {
 	REQUIRED("status", FIELD_STATUS, stored_row, exact.value.status),
 	REQUIRED("coverage", FIELD_REAL, stored_row, exact.value.coverage),
 	REQUIRED("note", FIELD_NOTES, stored_row, exact.value.notes),
+	OPTIONAL("part", FIELD_FLAG, stored_row, exact.row.part),
 	{ 0 },
 };
 

@@ -268,7 +268,7 @@ static const char *explain_left_out(const struct collection *collection, uint32_
 
 static const char *explain_no_region(const struct regions *regions, uint32_t callers)
 {
-	if (regions->setup->marker_mode == PMCTL_MARKER_OPENMP)
+	if (regions->setup->target == PMCTL_TARGET_OPENMP_REGIONS)
 		return "No OpenMP parallel region was seen: the program never used OpenMP, or it holds a static copy of its runtime, or it lost LD_PRELOAD.";
 	if (callers)
 		return "No marker region was entered.";

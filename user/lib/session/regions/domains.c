@@ -98,7 +98,8 @@ static int open_descriptor(struct regions *regions, struct collected_group *grou
 		group->singles[index] = NULL;
 		group->fds[index] = -1;
 		/* The next descriptor starts from 0. */
-		shared->highest = 0;
+		shared->total = 0;
+		shared->progress = (struct perf_progress){ 0 };
 	}
 	return 0;
 }
@@ -303,7 +304,7 @@ uint64_t domains_poll(const struct regions *regions, uint32_t index)
 			if (!delta_is_whole(delta))
 				add_atomic(access.counters[i].gaps, 1);
 			if (delta->gaps & NOTE(BACKWARDS))
-				store_relaxed(access.counters[i].stepped_back, true);
+				store_relaxed(access.counters[i].progress.stepped_back, true);
 			period_ns = POLLED_PERIOD_NS;
 		} else if (planned->backend == SHM_BACKEND_POWERCAP) {
 			domain_counter_sample(&access, i, &sample);

@@ -32,12 +32,6 @@ static void *add_table(struct marker_shm *shm, uint32_t *offset, size_t count, s
 	return table;
 }
 
-static const struct pmu_instance *instance_of(const struct group *group,
-					      const struct counter *counter)
-{
-	return &group->events[counter->event].event.instances[counter->instance];
-}
-
 static int copy_plan(const struct session_setup *setup, uint32_t index,
 		     struct collected_group *group)
 {
@@ -47,7 +41,7 @@ static int copy_plan(const struct session_setup *setup, uint32_t index,
 	if (!group->counters)
 		return -ENOMEM;
 	/* Markers get none of a whole run's counters. */
-	if (setup->marker_mode == PMCTL_MARKER_PROCESS)
+	if (setup->target == PMCTL_TARGET_PROCESS_REGIONS)
 		return 0;
 	group->counter_count = plan->count;
 	memcpy(group->counters, plan->counters, plan->count * sizeof(*group->counters));

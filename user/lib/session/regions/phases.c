@@ -95,13 +95,6 @@ static struct phase *phase_find(const struct phases *phases, uint32_t section)
 	return NULL;
 }
 
-/* Whether other ranks may count the very same events. */
-static bool is_split(const struct counter *counter)
-{
-	return counter->backend &&
-	       (counter_is_shared(counter) || counter->scope == PMCTL_SCOPE_CMG);
-}
-
 static void phase_add_stays(const struct regions *regions, struct phase *phase, const char *region)
 {
 	const struct plan *plan = &regions->setup->plans[phase->group];
@@ -119,9 +112,9 @@ static void phase_add_stays(const struct regions *regions, struct phase *phase, 
 
 		phase->counters[i].leader = i;
 		/* The region in which markers calibrate has no name, and is never shown. */
-		if (!is_split(counter) || !*region)
+		if (!counter_is_split(counter) || !*region)
 			continue;
-		while (!is_split(other) || other->scope != counter->scope ||
+		while (!counter_is_split(other) || other->scope != counter->scope ||
 		       other->id != counter->id || strcmp(other->attr.encoding.uuid, uuid))
 			other++;
 		phase->counters[i].leader = (uint32_t)(other - plan->counters);
@@ -176,7 +169,6 @@ static void phase_update(const struct regions *regions, struct phase *phase, uin
 		phase->time_ns += elapsed_ns;
 	for (uint32_t i = 0; i < regions->setup->plans[phase->group].count; i++) {
 		struct phase_counter *counter = &phase->counters[i];
-		const struct rank_time *time = &phase->counters[counter->leader].latest;
 		const struct rank_time before = counter->time;
 		struct delta delta = latest[i];
 
@@ -189,12 +181,7 @@ static void phase_update(const struct regions *regions, struct phase *phase, uin
 			continue;
 		counter->latest.inside_ns = counter->time.inside_ns - before.inside_ns;
 		counter->latest.earned_ns = counter->time.earned_ns - before.earned_ns;
-		if (time->inside_ns) {
-			delta.inside_ns = time->inside_ns;
-			delta.earned_ns = time->earned_ns;
-			delta.earned_value = rank_earned_part(delta.count.value, time->earned_ns,
-							      time->inside_ns);
-		}
+		delta_split(&delta, phase->counters[counter->leader].latest);
 		delta_add(&counter->sum, &delta);
 	}
 }

@@ -91,7 +91,7 @@ static int start(struct regions *regions)
 		regions->shm->among_ranks = true;
 		regions->shm->rank_member = regions->ranks.member;
 	}
-	regions->shm->whole_process = regions->setup->marker_mode == PMCTL_MARKER_PROCESS;
+	regions->shm->whole_process = regions->setup->target == PMCTL_TARGET_PROCESS_REGIONS;
 	err = write_plans(regions);
 	if (!err && regions->shm->whole_process)
 		err = phases_open(regions);

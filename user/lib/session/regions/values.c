@@ -209,6 +209,17 @@ static void judge_polled(const struct region_reader *reader, const struct open_c
 	reading_attest(reading, EVIDENCE_EXACT, objections);
 }
 
+static note_set cause_of_gaps(const struct shm_shared_counter *shared)
+{
+	if (shared->backend == SHM_BACKEND_POWERCAP)
+		return NOTE(WRAP);
+	if (shared->progress.stepped_back)
+		return NOTE(BACKWARDS);
+	if (shared->progress.unwatched)
+		return NOTE(WRAP);
+	return shared->backend == SHM_BACKEND_POLLED ? NOTE(READ_FAILED) : NOTE(GAP);
+}
+
 static void take_samples(struct reading *reading, const struct counter *counter,
 			 const struct shm_shared_counter *shared, const struct domain_accum *accum,
 			 uint64_t inside_ns)
@@ -226,10 +237,8 @@ static void take_samples(struct reading *reading, const struct counter *counter,
 	if (!accum->counted)
 		reading_degrade(reading, loss, failure);
 
-	if (accum->total.gaps && shared->backend == SHM_BACKEND_POWERCAP)
-		gaps = NOTE(WRAP);
-	else if (accum->total.gaps)
-		gaps = shared->stepped_back ? NOTE(BACKWARDS) : NOTE(GAP);
+	if (accum->total.gaps)
+		gaps = cause_of_gaps(shared);
 	if (shared->backend == SHM_BACKEND_PERF && !failure &&
 	    perf_clock_stopped(reading->count.enabled, inside_ns)) {
 		reading->count.enabled = inside_ns;
