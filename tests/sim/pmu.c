@@ -258,7 +258,7 @@ static void sim_del(struct perf_event *event, int flags)
 	perf_event_update_userpage(event);
 }
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
 static int sim_filter_match(struct perf_event *event)
 {
 	return counts_on(to_sim(event->pmu)->driver, smp_processor_id());
@@ -342,7 +342,7 @@ static void describe(struct sim_pmu *sim, const struct sim_driver *driver)
 		.capabilities = uncore ? PERF_PMU_CAP_NO_EXCLUDE : 0, .event_init = sim_event_init,
 		.add = sim_add, .del = sim_del, .start = sim_start, .stop = sim_stop,
 		.read = sim_read,
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#if KERNEL_VERSION(6, 2, 0) > LINUX_VERSION_CODE
 		.filter_match = sim_filter_match,
 #else
 		.filter = sim_filter,

@@ -50,7 +50,7 @@ int cli_fail_library(const struct pmctl *ctx)
 
 const char *cli_refused_option(int option, char **argv)
 {
-	static char letter[] = "-?";
+	static char letter[3] = { '-' };
 	const char *word = argv[optind - 1];
 
 	/* Inside a cluster such as -zO, getopt has not passed the word yet. */

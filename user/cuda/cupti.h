@@ -45,53 +45,53 @@ struct cupti_head {
  */
 /* clang-format off */
 #define CUPTI_CALLS(X) \
-	X(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, head, ) \
+	X(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, head, /* no members */) \
 	X(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params, chip, \
-	  size_t device; const char *chip;) \
+		size_t device; const char *chip;) \
 	X(cuptiProfilerHostGetSupportedChips, CUpti_Profiler_Host_GetSupportedChips_Params, chips, \
-	  size_t count; const char *const *chips;) \
+		size_t count; const char *const *chips;) \
 	X(cuptiProfilerHostInitialize, CUpti_Profiler_Host_Initialize_Params, host, \
-	  int type; const char *chip; const uint8_t *availability; void *host;) \
+		int type; const char *chip; const uint8_t *availability; void *host;) \
 	X(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params, host, \
-	  void *host;) \
+		void *host;) \
 	X(cuptiProfilerHostGetBaseMetrics, CUpti_Profiler_Host_GetBaseMetrics_Params, count, \
-	  void *host; int type; const char **names; size_t count;) \
+		void *host; int type; const char *const *names; size_t count;) \
 	X(cuptiProfilerHostGetSubMetrics, CUpti_Profiler_Host_GetSubMetrics_Params, suffixes, \
-	  void *host; int type; const char *name; size_t count; const char **suffixes;) \
+		void *host; int type; const char *name; size_t count; const char *const *suffixes;) \
 	X(cuptiProfilerHostGetMetricProperties, CUpti_Profiler_Host_GetMetricProperties_Params, \
-	  type, void *host; const char *name; const char *description; const char *hardware; \
-	  const char *unit; int type;) \
+		type, void *host; const char *name; const char *description; const char *hardware; \
+		const char *unit; int type;) \
 	X(cuptiProfilerHostConfigAddMetrics, CUpti_Profiler_Host_ConfigAddMetrics_Params, count, \
-	  void *host; const char **names; size_t count;) \
+		void *host; const char **names; size_t count;) \
 	X(cuptiProfilerHostGetConfigImageSize, CUpti_Profiler_Host_GetConfigImageSize_Params, \
-	  size, void *host; size_t size;) \
+		size, void *host; size_t size;) \
 	X(cuptiProfilerHostGetConfigImage, CUpti_Profiler_Host_GetConfigImage_Params, config, \
-	  void *host; size_t size; uint8_t *config;) \
+		void *host; size_t size; uint8_t *config;) \
 	X(cuptiProfilerHostGetNumOfPasses, CUpti_Profiler_Host_GetNumOfPasses_Params, passes, \
-	  size_t size; uint8_t *config; size_t passes;) \
+		size_t size; uint8_t *config; size_t passes;) \
 	X(cuptiProfilerHostEvaluateToGpuValues, CUpti_Profiler_Host_EvaluateToGpuValues_Params, \
-	  values, void *host; const uint8_t *image; size_t size; size_t sample; \
-	  const char **names; size_t count; double *values;) \
+		values, void *host; const uint8_t *image; size_t size; size_t sample; \
+		const char **names; size_t count; double *values;) \
 	X(cuptiPmSamplingGetCounterAvailability, CUpti_PmSampling_GetCounterAvailability_Params, \
-	  availability, size_t device; size_t size; uint8_t *availability;) \
+		availability, size_t device; size_t size; uint8_t *availability;) \
 	X(cuptiPmSamplingEnable, CUpti_PmSampling_Enable_Params, sampler, \
-	  size_t device; void *sampler;) \
+		size_t device; void *sampler;) \
 	X(cuptiPmSamplingDisable, CUpti_PmSampling_Disable_Params, sampler, void *sampler;) \
 	X(cuptiPmSamplingStart, CUpti_PmSampling_Start_Params, sampler, void *sampler;) \
 	X(cuptiPmSamplingStop, CUpti_PmSampling_Stop_Params, sampler, void *sampler;) \
 	X(cuptiPmSamplingSetConfig, CUpti_PmSampling_SetConfig_Params, append_mode, \
-	  void *sampler; size_t size; const uint8_t *config; size_t buffer_size; \
-	  uint64_t interval; int trigger; int append_mode;) \
+		void *sampler; size_t size; const uint8_t *config; size_t buffer_size; \
+		uint64_t interval; int trigger; int append_mode;) \
 	X(cuptiPmSamplingGetCounterDataSize, CUpti_PmSampling_GetCounterDataSize_Params, size, \
-	  void *sampler; const char **names; size_t count; uint32_t samples; size_t size;) \
+		void *sampler; const char **names; size_t count; uint32_t samples; size_t size;) \
 	X(cuptiPmSamplingCounterDataImageInitialize, \
-	  CUpti_PmSampling_CounterDataImage_Initialize_Params, image, \
-	  void *sampler; size_t size; uint8_t *image;) \
+		CUpti_PmSampling_CounterDataImage_Initialize_Params, image, \
+		void *sampler; size_t size; uint8_t *image;) \
 	X(cuptiPmSamplingDecodeData, CUpti_PmSampling_DecodeData_Params, overflow, \
-	  void *sampler; uint8_t *image; size_t size; int stop_reason; uint8_t overflow;) \
+		void *sampler; uint8_t *image; size_t size; int stop_reason; uint8_t overflow;) \
 	X(cuptiPmSamplingGetCounterDataInfo, CUpti_PmSampling_GetCounterDataInfo_Params, \
-	  completed, const uint8_t *image; size_t size; size_t room; size_t populated; \
-	  size_t completed;)
+		completed, const uint8_t *image; size_t size; size_t room; size_t populated; \
+		size_t completed;)
 
 #define CUPTI_DECLARE(function, nvidia_name, last, members) \
 	struct function##_args { \

@@ -26,9 +26,10 @@ static int host_for(const char *chip, void **host)
 {
 	static char kept_chip[CUPTI_CHIP_MAX];
 	static void *kept;
+	int result;
+
 	CUPTI_ARGS(cuptiProfilerHostInitialize, args, .type = CUPTI_FOR_SAMPLING,
 		   .chip = kept_chip);
-	int result;
 
 	*host = kept;
 	if (kept && !strcasecmp(chip, kept_chip))

@@ -140,8 +140,9 @@ static int gpu_configure(struct sampled_gpu *gpu)
 	if (err)
 		return err;
 	size.host = gpu->host = host.host;
-	if (CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, .host = gpu->host, .names = gpu->names,
-		       .count = gpu->count))
+	err = CUPTI_CALL(cuptiProfilerHostConfigAddMetrics, .host = gpu->host, .names = gpu->names,
+			 .count = gpu->count);
+	if (err)
 		return -EOPNOTSUPP;
 	if (cupti.cuptiProfilerHostGetConfigImageSize(&size))
 		return -EIO;
@@ -149,9 +150,9 @@ static int gpu_configure(struct sampled_gpu *gpu)
 	passes.config = gpu->config = malloc(size.size);
 	if (!gpu->config)
 		return -ENOMEM;
-	if (CUPTI_CALL(cuptiProfilerHostGetConfigImage, .host = gpu->host, .size = size.size,
-		       .config = gpu->config) ||
-	    cupti.cuptiProfilerHostGetNumOfPasses(&passes))
+	err = CUPTI_CALL(cuptiProfilerHostGetConfigImage, .host = gpu->host, .size = size.size,
+			 .config = gpu->config);
+	if (err || cupti.cuptiProfilerHostGetNumOfPasses(&passes))
 		return -EIO;
 	return passes.passes > 1 ? -E2BIG : 0;
 }
@@ -230,10 +231,12 @@ static bool gpu_add_sample(struct sampled_gpu *gpu, size_t sample)
 {
 	double values[METRICS_MAX];
 	bool whole = true;
+	int result;
 
-	if (CUPTI_CALL(cuptiProfilerHostEvaluateToGpuValues, .host = gpu->host, .image = gpu->image,
-		       .size = gpu->image_size, .sample = sample, .names = gpu->names,
-		       .count = gpu->count, .values = values))
+	result = CUPTI_CALL(cuptiProfilerHostEvaluateToGpuValues, .host = gpu->host,
+			    .image = gpu->image, .size = gpu->image_size, .sample = sample,
+			    .names = gpu->names, .count = gpu->count, .values = values);
+	if (result)
 		return false;
 	for (uint32_t i = 0; i < gpu->count; i++) {
 		if (isfinite(values[i]) && values[i] >= 0)

@@ -160,7 +160,7 @@ static __always_inline void add_earned(const struct marker_thread *thread,
 		const uint64_t start = region->start[i].value, end = thread->now[i].value;
 
 		if (end >= start && end != COUNT_LOST)
-			sums[i] += (uint64_t)(((unsigned __int128)(end - start) * part +
+			sums[i] += (uint64_t)(((__uint128_t)(end - start) * part +
 					       (UINT64_C(1) << 31)) >>
 					      32);
 	}

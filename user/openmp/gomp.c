@@ -37,7 +37,7 @@ static void *runtime_symbol(void *file, const char *name)
 /* For dl_iterate_phdr(): does the file call GOMP_task() or its like? The runtime defines them. */
 static int file_makes_tasks(struct dl_phdr_info *file, size_t size, void *runtime)
 {
-	const ElfW(Dyn) *entry = NULL;
+	const Elf64_Dyn *entry = NULL;
 	uintptr_t names = 0, length = 0;
 
 	(void)size;
@@ -134,7 +134,6 @@ unsigned int GOMP_parallel_reductions(body_fn body, void *data, unsigned int thr
 	{                                                                        \
 		struct team team;                                                \
 		typeof(name) *start = team_prepare(&team, body, data, __func__); \
-                                                                                 \
 		start(team_run, &team, LIST arguments);                          \
 	}
 
@@ -148,9 +147,12 @@ unsigned int GOMP_parallel_reductions(body_fn body, void *data, unsigned int thr
 	WRAP(name, (unsigned int threads, long from, long to, long step, unsigned int flags), \
 	     (threads, from, to, step, flags))
 
+#define WRAP_SECTIONS(name)                                                        \
+	WRAP(name, (unsigned int threads, unsigned int count, unsigned int flags), \
+	     (threads, count, flags))
+
 WRAP(GOMP_parallel, (unsigned int threads, unsigned int flags), (threads, flags))
-WRAP(GOMP_parallel_sections, (unsigned int threads, unsigned int count, unsigned int flags),
-     (threads, count, flags))
+WRAP_SECTIONS(GOMP_parallel_sections)
 WRAP_LOOP(GOMP_parallel_loop_static)
 WRAP_LOOP(GOMP_parallel_loop_dynamic)
 WRAP_LOOP(GOMP_parallel_loop_guided)

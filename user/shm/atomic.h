@@ -34,7 +34,6 @@ extern bool atomic_has_lse __attribute__((visibility("hidden")));
 	({                                                                                 \
 		__typeof__(field) before_, after_, step_ = (value);                        \
 		uint32_t failed_;                                                          \
-                                                                                           \
 		if (__builtin_expect(atomic_has_lse, true))                                \
 			__asm__ volatile(".arch_extension lse\nldadd %" w "2, %" w "0, %1" \
 					 : "=r"(before_), "+Q"(field)                      \

@@ -42,12 +42,11 @@ _Static_assert(sizeof(struct rank_clock) == CLOCK_SIZE, "a clock must not cross 
 _Static_assert(CAPACITY <= UINT16_MAX, "next must hold any clock's index");
 
 /* FNV-1a with 128 bits. */
-typedef unsigned __int128 key_hash;
-#define HASH_START ((key_hash)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d)
-#define HASH_PRIME ((key_hash)1 << 88 | 0x13b)
+#define HASH_START ((__uint128_t)0x6c62272e07bb0142 << 64 | 0x62b821756295c58d)
+#define HASH_PRIME ((__uint128_t)1 << 88 | 0x13b)
 
 /* The NUL is included, so that no two lists of texts give the same bytes. */
-static key_hash hash_text(key_hash hash, const char *text)
+static __uint128_t hash_text(__uint128_t hash, const char *text)
 {
 	do
 		hash = (hash ^ (unsigned char)*text) * HASH_PRIME;
@@ -132,7 +131,7 @@ static uint32_t clock_allocate(const struct rank_table *table, const uint32_t ke
 }
 
 /* Finds or adds a clock. Returns 0 if there is no room. */
-static uint32_t clock_find(const struct rank_table *table, key_hash hash)
+static uint32_t clock_find(const struct rank_table *table, __uint128_t hash)
 {
 	const uint32_t key[3] = { (uint32_t)(hash >> 96), (uint32_t)(hash >> 64), (uint32_t)hash };
 	uint32_t *bucket = &table->base->buckets[key[2] % BUCKETS];
@@ -159,7 +158,7 @@ bool rank_stay_init(const struct rank_table *table, const struct rank_key *key,
 		    struct rank_stay *stay)
 {
 	const bool has_id = !key->device && key->scope != PMCTL_SCOPE_TOTAL;
-	key_hash hash = hash_text(hash_text(HASH_START, key->group), key->region);
+	__uint128_t hash = hash_text(hash_text(HASH_START, key->group), key->region);
 	char domain[32];
 
 	*stay = (struct rank_stay){ 0 };
@@ -418,7 +417,7 @@ static void remove_unused_tables(void)
 
 int rank_table_open(struct rank_table *table, const char *share_key)
 {
-	const key_hash hash = hash_text(HASH_START, share_key);
+	const __uint128_t hash = hash_text(HASH_START, share_key);
 	struct rlimit limit;
 	char path[96];
 	void *base;

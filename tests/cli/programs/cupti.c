@@ -215,16 +215,16 @@ FORWARD(cuptiProfilerHostGetNumOfPasses)
 #else
 
 /* One chip with these counters. The last takes a pass of its own. */
-static const char *chips[] = { "GH100" };
-static const char *bases[] = { "dram__bytes_read",
-			       "dram__bytes_write",
-			       "pcie__read_bytes",
-			       "pcie__write_bytes",
-			       "sm__cycles_active",
-			       "sm__pipe_tensor_cycles_active",
-			       "sm__pipe_fp64_cycles_active",
-			       "lts__t_bytes" };
-static const char *suffixes[] = { ".sum", ".sum.peak_sustained_elapsed", ".sum.per_second" };
+static const char *const chips[] = { "GH100" };
+static const char *const bases[] = { "dram__bytes_read",
+				     "dram__bytes_write",
+				     "pcie__read_bytes",
+				     "pcie__write_bytes",
+				     "sm__cycles_active",
+				     "sm__pipe_tensor_cycles_active",
+				     "sm__pipe_fp64_cycles_active",
+				     "lts__t_bytes" };
+static const char *const suffixes[] = { ".sum", ".sum.peak_sustained_elapsed", ".sum.per_second" };
 static uint8_t passes;
 
 CALL(cuptiProfilerHostGetSupportedChips)
@@ -238,7 +238,7 @@ CALL(cuptiProfilerHostInitialize)
 {
 	if (!strcmp(args->chip, "CRASH"))
 		raise(SIGKILL);
-	args->host = chips;
+	args->host = (void *)chips;
 	return strcmp(args->chip, chips[0]) ? CUPTI_BAD_CHIP : 0;
 }
 

@@ -106,7 +106,7 @@ CONSTRUCT(task_reduction)
 {
 	long sum = 0;
 
-#pragma omp parallel reduction(task, + : sum) num_threads(THREADS)
+	_Pragma("omp parallel reduction(task, + : sum) num_threads(THREADS)")
 	{
 #pragma omp task in_reduction(+ : sum)
 		sum += pages / THREADS;

@@ -45,7 +45,7 @@ static bool text_matches(const char *pattern, const char *text)
 	if (!pattern)
 		return true;
 	if (!strpbrk(pattern, "*?["))
-		return caseless_holds(text, pattern);
+		return nocase_holds(text, pattern);
 	copy_lower_case(wildcard, pattern);
 	copy_lower_case(lower, text);
 	return !fnmatch(wildcard, lower, 0);

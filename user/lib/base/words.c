@@ -41,21 +41,21 @@ bool word_in_list(const char *word, size_t length, const char *words)
 	return false;
 }
 
-int caseless_compare(const char *a, const char *b)
+int nocase_compare(const char *a, const char *b)
 {
 	const size_t same = common_length(a, b, SIZE_MAX);
 
 	return (unsigned char)lower_case(a[same]) - (unsigned char)lower_case(b[same]);
 }
 
-bool caseless_starts(const char *text, const char *prefix)
+bool nocase_starts(const char *text, const char *prefix)
 {
 	return !prefix[common_length(prefix, text, SIZE_MAX)];
 }
 
-bool caseless_holds(const char *text, const char *part)
+bool nocase_holds(const char *text, const char *part)
 {
-	while (*text && !caseless_starts(text, part))
+	while (*text && !nocase_starts(text, part))
 		text++;
 	return *text || !*part;
 }
@@ -100,7 +100,7 @@ double parse_decimal(const char *text, char **end)
 
 bool parse_unsigned(const char *text, uint64_t *value)
 {
-	const bool hex = caseless_starts(text, "0x");
+	const bool hex = nocase_starts(text, "0x");
 	const char *digits = hex ? text + 2 : text;
 
 	if (!digits[0] || digits[strspn(digits, hex ? DIGITS "abcdefABCDEF" : DIGITS)])

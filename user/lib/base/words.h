@@ -37,13 +37,13 @@ bool word_is(const char *text, size_t length, const char *word);
 bool word_in_list(const char *word, size_t length, const char *words);
 
 /* libc's calls for these follow the locale, and in a Turkish one "TIME" is not "time". */
-int caseless_compare(const char *a, const char *b);
-bool caseless_starts(const char *text, const char *prefix);
-bool caseless_holds(const char *text, const char *part);
+int nocase_compare(const char *a, const char *b);
+bool nocase_starts(const char *text, const char *prefix);
+bool nocase_holds(const char *text, const char *part);
 
-static inline bool caseless_equal(const char *a, const char *b)
+static inline bool nocase_equal(const char *a, const char *b)
 {
-	return caseless_compare(a, b) == 0;
+	return nocase_compare(a, b) == 0;
 }
 
 /* What follows "KEY=" among the words; the word's end for a bare KEY; else NULL. */

@@ -203,7 +203,7 @@ static const char *kind_of(const struct pmu_instance *core)
 {
 	const char *pmu = core->encoding.pmu;
 
-	return caseless_starts(pmu, "cpu_") ? pmu + strlen("cpu_") : "core";
+	return nocase_starts(pmu, "cpu_") ? pmu + strlen("cpu_") : "core";
 }
 
 /* Adds a row's instance on one core PMU, if that kind of core can count the event. */
@@ -355,10 +355,10 @@ static bool names_core(const struct core_pmus *cores, const char *wanted, const 
 {
 	const size_t length = pmu_family_length(pmu);
 
-	if (caseless_equal(wanted, pmu) || caseless_equal(wanted, "cpu") ||
+	if (nocase_equal(wanted, pmu) || nocase_equal(wanted, "cpu") ||
 	    word_is(pmu, length, wanted))
 		return true;
-	return cores->count == 1 && !pmu[length] && caseless_starts(wanted, pmu) &&
+	return cores->count == 1 && !pmu[length] && nocase_starts(wanted, pmu) &&
 	       !strcmp(wanted + length, "_0");
 }
 

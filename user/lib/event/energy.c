@@ -232,9 +232,9 @@ static const struct table_row *find_row(struct catalog *catalog, const struct ev
 		const struct table_row *row = &table->rows[i];
 		struct encoding own;
 
-		if (!caseless_equal(row->pmu, spec->pmu))
+		if (!nocase_equal(row->pmu, spec->pmu))
 			continue;
-		if (caseless_equal(row->encoding, spec->terms))
+		if (nocase_equal(row->encoding, spec->terms))
 			return row;
 		if (encoded && pmu_start_encoding(catalog->sysfs, row->pmu, &own) &&
 		    !pmu_encode(catalog, row->encoding, &own, &unit) &&

@@ -167,7 +167,7 @@ static int rewrite(struct catalog *catalog, struct event_spec *spec,
 		return rewrite_uncore(catalog, spec, attr, event);
 	/* Only if its own modifier asks: it excludes nothing on a PMU whose modes it does not know. */
 	if (!attr->exclude_kernel &&
-	    (caseless_holds(spec->name, ":k=") || caseless_holds(spec->name, ":k:")))
+	    (nocase_holds(spec->name, ":k=") || nocase_holds(spec->name, ":k:")))
 		event->mode = attr->exclude_user ? MODE_KERNEL : MODE_USER_KERNEL;
 	if (attr->type < PERF_TYPE_RAW)
 		return rewrite_generic(catalog, attr, spec, event);

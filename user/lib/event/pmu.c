@@ -24,8 +24,8 @@ const struct directory *pmu_names(struct catalog *catalog)
 
 bool pmu_is_core(const char *name)
 {
-	return caseless_equal(name, "cpu") || caseless_starts(name, "cpu_") ||
-	       caseless_starts(name, "armv") || caseless_starts(name, "apple_");
+	return nocase_equal(name, "cpu") || nocase_starts(name, "cpu_") ||
+	       nocase_starts(name, "armv") || nocase_starts(name, "apple_");
 }
 
 bool pmu_is_generic(const char *name)
@@ -37,10 +37,10 @@ enum component_id pmu_component(const char *name)
 {
 	if (pmu_is_core(name) || pmu_is_generic(name))
 		return COMPONENT_CPU;
-	if (caseless_equal(name, "power") || caseless_equal(name, "power_core"))
+	if (nocase_equal(name, "power") || nocase_equal(name, "power_core"))
 		return COMPONENT_ENERGY;
-	return caseless_equal(name, "software") || !strcmp(name, "none") ? COMPONENT_SOFTWARE :
-									   COMPONENT_UNCORE;
+	return nocase_equal(name, "software") || !strcmp(name, "none") ? COMPONENT_SOFTWARE :
+									 COMPONENT_UNCORE;
 }
 
 size_t pmu_family_length(const char *name)
@@ -98,7 +98,7 @@ bool pmu_find_alias(const struct sysfs *sysfs, const char *pmu, const char *name
 
 	pmu_aliases(sysfs, pmu, &aliases);
 	for (uint32_t i = 0; i < aliases.count && !found; i++) {
-		found = caseless_equal(aliases.entries[i]->d_name, name);
+		found = nocase_equal(aliases.entries[i]->d_name, name);
 		if (found)
 			snprintf(spelling, NAME_MAX + 1, "%s", aliases.entries[i]->d_name);
 	}
@@ -245,7 +245,7 @@ static int set_alias(struct catalog *catalog, const char *alias, const char *use
 
 		if (blank) {
 			blank[1] = '\0';
-			if (!caseless_holds(user_terms, term))
+			if (!nocase_holds(user_terms, term))
 				err = diag_fail(catalog->diag, -EINVAL, "write %s/%s,%sNUMBER/",
 						encoding->pmu, alias, term);
 		} else {

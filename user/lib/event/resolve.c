@@ -96,7 +96,7 @@ static int unknown_event(struct catalog *catalog, const char *name)
 	if (catalog->disabled)
 		snprintf(hint, sizeof(hint), " (switched off: %s; see PMCTL_DISABLE_COMPONENTS)",
 			 catalog->disabled_names);
-	if (caseless_starts(name, "PAPI_"))
+	if (nocase_starts(name, "PAPI_"))
 		return fail_preset(catalog->diag, name);
 	if (data_list("events", search_table, &search) > 0)
 		return diag_fail(catalog->diag, -ENOENT,
@@ -182,7 +182,7 @@ static int from_terms(struct catalog *catalog, const struct event_spec *spec, st
 	const enum component_id id = pmu_component(spec->pmu);
 
 	for (uint32_t i = COMPONENT_FIRST_BACKEND; i < catalog->component_count; i++) {
-		if (caseless_equal(spec->pmu, catalog->components[i].name))
+		if (nocase_equal(spec->pmu, catalog->components[i].name))
 			return diag_fail(catalog->diag, -EINVAL,
 					 "%s is not a PMU; its events go by name", spec->pmu);
 	}

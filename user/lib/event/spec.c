@@ -57,9 +57,9 @@ bool parse_raw_code(const char *text, uint64_t *code)
 {
 	char hex[32];
 
-	if (!caseless_starts(text, "r") || strlen(text) > sizeof(hex) - 3)
+	if (!nocase_starts(text, "r") || strlen(text) > sizeof(hex) - 3)
 		return false;
-	snprintf(hex, sizeof(hex), "%s%s", !caseless_starts(text, "r0x") ? "0x" : "", text + 1);
+	snprintf(hex, sizeof(hex), "%s%s", !nocase_starts(text, "r0x") ? "0x" : "", text + 1);
 	return parse_unsigned(hex, code);
 }
 
@@ -71,16 +71,16 @@ static bool is_number(const char *text)
 /* The number in a label such as MBOX2C0, UMC3C1 or MBOX0FIX; else -1. */
 static int32_t label_box(const char *label)
 {
-	const size_t length = !caseless_starts(label, "M2M") ? strcspn(label, DIGITS) : 3;
+	const size_t length = !nocase_starts(label, "M2M") ? strcspn(label, DIGITS) : 3;
 	const char *number = label + length;
 	const char *rest = number + strspn(number, DIGITS);
 
 	if (!word_in_list(label, length, "UMC UPI HBM MDEV M2M") &&
-	    (length < 3 || !caseless_starts(number - 3, "BOX")))
+	    (length < 3 || !nocase_starts(number - 3, "BOX")))
 		return -1;
 	if (rest == number || rest > number + 6)
 		return -1;
-	if (!caseless_equal(rest, "FIX") && (!caseless_starts(rest, "C") || !is_number(rest + 1)))
+	if (!nocase_equal(rest, "FIX") && (!nocase_starts(rest, "C") || !is_number(rest + 1)))
 		return -1;
 	return (int32_t)strtol(number, NULL, 10);
 }
@@ -89,7 +89,7 @@ static bool is_counter_label(const char *word)
 {
 	const size_t length = strcspn(word, DIGITS);
 
-	return label_box(word) >= 0 || caseless_equal(word, "UBOXFIX") ||
+	return label_box(word) >= 0 || nocase_equal(word, "UBOXFIX") ||
 	       (word_in_list(word, length, "PMC FIXC PWR CPMC DFC") && is_number(word + length));
 }
 
@@ -174,7 +174,7 @@ static void take_label(struct event_spec *spec, const char *label)
 {
 	if (label_box(label) >= 0) {
 		spec->box = label_box(label);
-		spec->hbm_label = caseless_starts(label, "HBM");
+		spec->hbm_label = nocase_starts(label, "HBM");
 		add_suffix(spec, label);
 	}
 }
@@ -189,7 +189,7 @@ static int take_modifiers(struct diag *diag, struct event_spec *spec, char *word
 
 		if (is_modes(spec, word)) {
 			take_modes(spec, word);
-		} else if (caseless_equal(word, "KERNEL")) {
+		} else if (nocase_equal(word, "KERNEL")) {
 			spec->user = true;
 			spec->kernel = true;
 		} else if (is_counter_label(word)) {
@@ -210,7 +210,7 @@ static char *split_modifiers(struct event_spec *spec)
 	for (char *colon; (colon = strrchr(name, ':')) && colon > name;) {
 		const char *word = colon + 1;
 
-		if (!is_modes(spec, word) && !caseless_equal(word, "KERNEL") &&
+		if (!is_modes(spec, word) && !nocase_equal(word, "KERNEL") &&
 		    !is_counter_label(word) && find_option(word) < 0)
 			break;
 		if (modifiers)
@@ -251,7 +251,7 @@ static void take_terms(struct event_spec *spec, char *terms)
 	while (terms) {
 		const char *term = next_term(&terms);
 
-		if (caseless_starts(term, "name="))
+		if (nocase_starts(term, "name="))
 			take_name(spec, term + strlen("name="));
 		else if (term[0] && !word_in_list(term, strcspn(term, "="), HARMLESS_TERMS))
 			append_word(spec->terms, sizeof(spec->terms), ",", term);

@@ -68,16 +68,16 @@ static bool is_of_family(const char *pmu, const char *family)
 	char own[PMU_NAME_MAX];
 
 	family_of(pmu, own);
-	return caseless_equal(own, family);
+	return nocase_equal(own, family);
 }
 
 /* Whether a name means this PMU: as it is or as its family, with or without "uncore_". */
 static bool box_has_name(const char *pmu, const char *name)
 {
-	const char *plain = caseless_starts(pmu, "uncore_") ? pmu + strlen("uncore_") : pmu;
+	const char *plain = nocase_starts(pmu, "uncore_") ? pmu + strlen("uncore_") : pmu;
 
-	return caseless_equal(pmu, name) || is_of_family(pmu, name) ||
-	       caseless_equal(plain, name) || is_of_family(plain, name);
+	return nocase_equal(pmu, name) || is_of_family(pmu, name) || nocase_equal(plain, name) ||
+	       is_of_family(plain, name);
 }
 
 static int load_family(struct catalog *catalog, const char *wanted, struct box_family *family)
@@ -285,7 +285,7 @@ int uncore_add_boxes(struct catalog *catalog, const struct box_query *query, str
 /* Where one L3 spans a package, only the name says which of the two is meant. */
 static enum pmctl_scope likely_scope(const char *pmu)
 {
-	return caseless_holds(pmu, "l3") ? PMCTL_SCOPE_L3 : PMCTL_SCOPE_PACKAGE;
+	return nocase_holds(pmu, "l3") ? PMCTL_SCOPE_L3 : PMCTL_SCOPE_PACKAGE;
 }
 
 static bool pmu_exists(struct catalog *catalog, const char *name)
@@ -315,15 +315,15 @@ static const char *driver_advice(struct catalog *catalog, const char *pmu)
 	const struct directory *names = pmu_names(catalog);
 	size_t driver = 0;
 
-	while (driver < ARRAY_SIZE(drivers) && !caseless_starts(pmu, drivers[driver].prefix))
+	while (driver < ARRAY_SIZE(drivers) && !nocase_starts(pmu, drivers[driver].prefix))
 		driver++;
 	if (driver == ARRAY_SIZE(drivers))
 		return "";
 	for (uint32_t i = 0; names && i < names->count; i++) {
 		const char *name = names->entries[i]->d_name;
 
-		if (caseless_starts(name, drivers[driver].prefix) &&
-		    !caseless_starts(name, "amd_iommu"))
+		if (nocase_starts(name, drivers[driver].prefix) &&
+		    !nocase_starts(name, "amd_iommu"))
 			return "";
 	}
 	return drivers[driver].advice;

@@ -6,6 +6,8 @@
 #ifndef PMCTL_LIB_GROUP_GROUP_H
 #define PMCTL_LIB_GROUP_GROUP_H
 
+#include <stdatomic.h>
+
 #include "lib/event/event.h"
 #include "lib/group/formula.h"
 
@@ -58,7 +60,7 @@ struct group {
 	struct group_event *events;
 	uint32_t metric_count;
 	struct group_metric *metrics;
-	_Atomic uint32_t other_owners;
+	atomic_uint other_owners;
 };
 
 /*

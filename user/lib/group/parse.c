@@ -196,7 +196,7 @@ static int offer_metric(struct group_parser *parser, const struct group_metric *
 		return -ENOMEM;
 	/* Metrics that differ only in their units: none is meant for sure. */
 	for (uint32_t i = parser->labels.count; i < parser->name_count; i++) {
-		if (caseless_equal(parser->identifiers[i], identifier)) {
+		if (nocase_equal(parser->identifiers[i], identifier)) {
 			parser->names[i] = "";
 			ambiguous = true;
 		}

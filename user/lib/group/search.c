@@ -155,7 +155,7 @@ static int compare_files(const void *a, const void *b)
 {
 	const struct group_file *left = a;
 	const struct group_file *right = b;
-	const int order = caseless_compare(left->name, right->name);
+	const int order = nocase_compare(left->name, right->name);
 
 	if (order)
 		return order;
@@ -174,7 +174,7 @@ static void drop_shadowed(struct group_files *found)
 		const struct group_file *last = &found->files[kept - 1];
 		struct group_file *file = &found->files[i];
 
-		if (!caseless_equal(last->name, file->name) || last->rank == file->rank) {
+		if (!nocase_equal(last->name, file->name) || last->rank == file->rank) {
 			found->files[kept++] = *file;
 		} else {
 			free(file->name);

@@ -24,8 +24,8 @@ struct whole_run {
 	/* The first turn_count sets take turns, and the others are always active. */
 	uint32_t turn_count;
 	uint32_t turn;
-	uint64_t
-		turn_clock_ns; /* added to the monotonic clock, it gives the one that turns follow */
+	/* Added to the monotonic clock, it gives the one that turns follow. */
+	uint64_t turn_clock_ns;
 	uint32_t set_count;
 	struct event_set sets[];
 };

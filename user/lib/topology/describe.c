@@ -25,9 +25,9 @@ struct caches {
 
 static const char *cache_type(const char *name)
 {
-	if (caseless_equal(name, "data"))
+	if (nocase_equal(name, "data"))
 		return "data";
-	return caseless_equal(name, "instruction") ? "instruction" : "unified";
+	return nocase_equal(name, "instruction") ? "instruction" : "unified";
 }
 
 /* Some firmware describes no caches. The model then has "cache=LEVEL,TYPE,KIB,WAYS,LINE,SCOPE". */

@@ -118,10 +118,10 @@ static bool to_count(json_object *value, uint64_t limit, uint64_t *count)
 
 static bool to_real(json_object *value, double *number)
 {
+	const enum json_type type = json_object_get_type(value);
+
 	*number = value ? json_object_get_double(value) : NAN;
-	return !value || ((json_object_is_type(value, json_type_int) ||
-			   json_object_is_type(value, json_type_double)) &&
-			  isfinite(*number));
+	return !value || ((type == json_type_int || type == json_type_double) && isfinite(*number));
 }
 
 static bool to_choice(const char *text, size_t length, enum field_type type, uint32_t *choice)

@@ -38,29 +38,32 @@ static bool needs_whole_load(const char *const paths[], size_t count)
 	return count == 1 && !stat(paths[0], &status) && S_ISREG(status.st_mode);
 }
 
+static int load_one_launch(struct diag *diag, const char *const paths[], size_t count,
+			   struct result_list *launches)
+{
+	struct pmctl_result *result = NULL;
+	const int err = load_whole(diag, paths, count, &result);
+
+	if (err)
+		return err == SEVERAL_LAUNCHES ? -EINVAL : err;
+	result->brief = true;
+	return result_list_add(launches, result);
+}
+
 static int load_launches(struct diag *diag, const char *const paths[], size_t count,
 			 const struct pmctl_peers *peers, struct result_list *launches)
 {
 	const size_t before = launches->count;
-	struct pmctl_result *result = NULL;
-	int err;
+	int err = 0;
 
-	if (!needs_whole_load(paths, count)) {
+	if (!needs_whole_load(paths, count))
 		err = brief_load(diag, paths, count, peers, launches);
-	} else if (peers->index) {
-		return 0;
-	} else {
-		err = load_whole(diag, paths, count, &result);
-		if (err == SEVERAL_LAUNCHES)
-			return -EINVAL;
-		if (err)
-			return err;
-		result->brief = true;
-		err = result_list_add(launches, result);
-	}
+	else if (!peers->index)
+		err = load_one_launch(diag, paths, count, launches);
 	/* Several launches in one directory go by their jobs instead. */
 	if (!err && count == 1 && launches->count == before + 1) {
-		result = launches->results[before];
+		struct pmctl_result *result = launches->results[before];
+
 		result->info.source = arena_copy(&result->arena, paths[0]);
 	}
 	return err;
