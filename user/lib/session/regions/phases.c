@@ -28,6 +28,7 @@ struct phase {
 	uint32_t section; /* its offset */
 	uint32_t group;
 	bool open;
+	bool occupied; /* just before the latest read */
 	uint64_t time_ns;
 	struct phase_counter *counters; /* by index in the plan */
 };
@@ -158,11 +159,10 @@ static int phase_add(struct regions *regions, uint32_t region_offset, uint32_t s
 /* Credits an open phase with what its group has just counted, and then opens or closes it. */
 static void phase_update(const struct regions *regions, struct phase *phase, uint64_t elapsed_ns)
 {
-	const struct shm_section *section = shm_at(regions->shm, phase->section);
 	const struct delta *latest = regions->phases->groups[phase->group].latest;
 	const bool was_open = phase->open;
 
-	phase->open = load_relaxed(section->occupancy.inside);
+	phase->open = phase->occupied;
 	if (!was_open && !phase->open)
 		return;
 	if (was_open)
@@ -191,6 +191,12 @@ uint64_t phases_update(struct regions *regions)
 	struct phases *phases = regions->phases;
 	uint64_t due_ns = UINT64_MAX;
 
+	/* A phase that is left during a read must stay open for the next, or it would lose its end. */
+	for (uint32_t i = 0; i < phases->count; i++) {
+		const struct shm_section *section = shm_at(regions->shm, phases->list[i].section);
+
+		phases->list[i].occupied = load_relaxed(section->occupancy.inside);
+	}
 	for (uint32_t i = 0; i < regions->setup->group_count; i++) {
 		struct phase_group *group = &phases->groups[i];
 		const uint64_t now_ns = monotonic_ns();
