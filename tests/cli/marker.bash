@@ -31,7 +31,7 @@ equal() {
 
 # about ACTUAL EXPECTED: a program takes a few page faults of its own, and more if sanitized.
 about() {
-	if [ "$1" -lt "$2" ] || [ "$1" -gt $(($2 + 300)) ]; then
+	if [ "$1" -lt "$2" ] || [ "$1" -gt $(($2 + ${OWN_FAULTS:-300})) ]; then
 		echo "got $1, expected $2 or a little more" >&2
 		return 1
 	fi

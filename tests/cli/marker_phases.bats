@@ -6,6 +6,8 @@ load marker
 
 setup_file() {
 	build_play
+	# These regions include the start of threads, for which ThreadSanitizer touches much memory.
+	[[ ${TEST_CFLAGS-} != *thread* ]] || export OWN_FAULTS=3000
 }
 
 measure() {

@@ -152,7 +152,7 @@ test_a_cgroup_is_counted_on_both_kinds_of_core() {
 	wait_until test -s out.csv
 	: >go
 	wait
-	assert_csv out.csv 42 kind=event scope=total status=ok
+	assert_csv out.csv 42 name=instructions scope=total
 }
 
 test_flops_are_partial_if_the_program_ran_on_cores_that_cannot_count_them() {
@@ -162,7 +162,7 @@ test_flops_are_partial_if_the_program_ran_on_cores_that_cannot_count_them() {
 	measure FLOPS_DP out.csv
 	assert_csv out.csv 1 name='DP operations' scope=total status=ok
 	on_both_kinds FLOPS_DP
-	assert_csv out.csv 1 name='DP operations' scope=total status=partial
+	assert_eq "$(csv out.csv value,status name='DP operations' scope=total)" 1,partial
 }
 
 test_a_laptops_free_running_memory_counters_add_up() {

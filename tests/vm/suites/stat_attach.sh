@@ -45,7 +45,7 @@ test_cgroup_is_partial_once_a_cpu_has_been_offline() {
 	cpu_online 5
 	mkdir go
 	wait
-	assert_eq "$(csv out.csv status,note name=INST_RETIRED scope=total)" partial,offline
+	assert_eq "$(csv out.csv status,note name=INST_RETIRED scope=total)" partial,cpu-offline
 }
 
 test_another_users_process_is_refused() {

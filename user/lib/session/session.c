@@ -399,8 +399,11 @@ int pmctl_session_start(struct pmctl_session *session)
 	if (session->whole_run)
 		setup->origin.start_ns = whole_run_start_ns(session->whole_run);
 	name_backends(session);
-	session->state = SESSION_RUNNING;
-	return 0;
+	if (session->regions)
+		err = regions_serve(session->regions);
+	if (!err)
+		session->state = SESSION_RUNNING;
+	return err;
 }
 
 static int check_states(struct pmctl_session *session, uint32_t group, const struct delta *states)

@@ -100,9 +100,11 @@ static void reap_thread(const struct shm_bounds *bounds, const struct shm_thread
 	check_for_each(totals, bounds, thread->totals, next_of_thread, sizeof(*totals), &sound)
 	{
 		const struct shm_section *section = shm_at(bounds->shm, totals->section);
+		/* Until it is checked, the flag may be neither true nor false. */
+		const uint8_t *holding = (const uint8_t *)&totals->holding;
 		struct domain_access access;
 
-		if ((!totals->since && !totals->holding) || !check_thread_totals(bounds, totals))
+		if ((!totals->since && !*holding) || !check_thread_totals(bounds, totals))
 			continue;
 		access = domains_access(bounds->regions, bounds->shm, section->group);
 		thread_totals_abandon(&access, totals);

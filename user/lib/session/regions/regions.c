@@ -100,7 +100,13 @@ static int start(struct regions *regions)
 	if (err)
 		return err;
 	regions_poll(regions);
-	return server_start(regions);
+	return 0;
+}
+
+static int fail_setup(struct host *host, int err)
+{
+	return diag_fail(&host->diag, err, "cannot set up marker regions: %s%s", strerror(-err),
+			 err == -EFBIG ? "; raise 'ulimit -f'" : "");
 }
 
 int regions_start(const struct session_setup *setup, struct regions **regions)
@@ -124,8 +130,14 @@ int regions_start(const struct session_setup *setup, struct regions **regions)
 		return 0;
 	regions_free(*regions);
 	*regions = NULL;
-	return diag_fail(&host->diag, err, "cannot set up marker regions: %s%s", strerror(-err),
-			 err == -EFBIG ? "; raise 'ulimit -f'" : "");
+	return fail_setup(host, err);
+}
+
+int regions_serve(struct regions *regions)
+{
+	const int err = server_start(regions);
+
+	return err ? fail_setup(regions->host, err) : 0;
 }
 
 void regions_free(struct regions *regions)

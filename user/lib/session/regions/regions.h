@@ -8,6 +8,9 @@
 struct regions;
 
 int regions_start(const struct session_setup *setup, struct regions **regions);
+
+/* Starts the thread that answers markers. It reads the setup, which must not change any more. */
+int regions_serve(struct regions *regions);
 void regions_free(struct regions *regions);
 
 /* "NAME=value": how a program finds the mapping. */
