@@ -185,15 +185,6 @@ static noinline long do_leave(struct pmctl_set *set, const void __user *argument
 	return err || !mark.handle ? err : pmctl_span_leave(set, mark.handle);
 }
 
-static noinline long do_tallies(const struct pmctl_set *set, void __user *argument, size_t size)
-{
-	if (unlikely(!set))
-		return -EBADFD;
-	if (unlikely(size < set->threads.nr_counters * sizeof(struct pmctl_ioc_tally)))
-		return -ENOSPC;
-	return pmctl_thread_copy_out(&set->threads, argument);
-}
-
 /* Apart from the marker's calls, which so do not pay for these ones' stack frames. */
 static noinline long other_ioctl(struct descriptor *descriptor, unsigned int call,
 				 void __user *argument)
@@ -225,8 +216,6 @@ static long device_ioctl(struct file *file, unsigned int call, unsigned long add
 		return do_enter(set, argument);
 	if (call == PMCTL_IOC_LEAVE)
 		return do_leave(set, argument);
-	if ((call & ~IOCSIZE_MASK) == PMCTL_IOC_TALLIES(0))
-		return do_tallies(set, argument, _IOC_SIZE(call));
 	return other_ioctl(file->private_data, call, argument);
 }
 

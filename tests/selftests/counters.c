@@ -302,24 +302,6 @@ TEST_F(each_user, a_mark_returns_any_number_of_counters_in_order)
 		EXPECT_EQ(i % 3 != 0, tallies[i].value >= 50);
 }
 
-TEST_F(member, tallies_is_a_mark_with_no_structure)
-{
-	struct pmctl_ioc_counter specs[] = { core_counter(0, THREAD), core_counter(1, THREAD) };
-	struct pmctl_ioc_tally tallies[3] = { [2].value = 9 };
-	int fd = open_device();
-
-	run_on(1, 1);
-	EXPECT_EQ(EBADFD, try_call(fd, PMCTL_IOC_TALLIES(2), tallies));
-	ASSERT_EQ(0, try_open(fd, specs, 2, NULL));
-	simulate(core_counter(1, 1), 100);
-	EXPECT_EQ(ENOSPC, try_call(fd, PMCTL_IOC_TALLIES(1), tallies));
-	EXPECT_EQ(EFAULT, try_call(fd, PMCTL_IOC_TALLIES(2), NULL));
-	EXPECT_EQ(0, try_call(fd, PMCTL_IOC_TALLIES(3), tallies));
-	EXPECT_EQ(100, tallies[1].value);
-	EXPECT_LT(0, tallies[1].running);
-	EXPECT_EQ(9, tallies[2].value);
-}
-
 TEST_F(each_user, modes_are_told_apart)
 {
 	struct pmctl_ioc_counter faults = counter("software", PERF_COUNT_SW_PAGE_FAULTS, THREAD);

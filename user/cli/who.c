@@ -152,7 +152,7 @@ static void holders_print(const struct holders *holders)
 	grid_add_column(&grid, ALIGN_LEFT, "Command");
 	grid_add_column(&grid, ALIGN_LEFT, "Event");
 	grid_add_column(&grid, ALIGN_LEFT, "Status")->min_width = 10;
-	grid_add_column(&grid, ALIGN_FLOW, "Where");
+	grid_add_column(&grid, ALIGN_LEFT, "Where");
 	for (size_t first = 0, end = 0; first < holders->count; first = end) {
 		while (end < holders->count && !holder_compare(&items[first], &items[end]))
 			end++;

@@ -144,3 +144,13 @@ int cpumask_widen_affinity(struct cpumask *previous, struct cpumask *cpuset)
 		return err;
 	return cpumask_get_affinity(cpuset);
 }
+
+int cpumask_get_cpuset(struct cpumask *cpuset)
+{
+	struct cpumask affinity;
+
+	/* A sandbox may forbid the change, and then the affinity is all that can be used. */
+	if (cpumask_widen_affinity(&affinity, cpuset))
+		return cpumask_get_affinity(cpuset);
+	return cpumask_set_affinity(&affinity);
+}

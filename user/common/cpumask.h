@@ -60,4 +60,7 @@ int cpumask_get_affinity(struct cpumask *mask);
 int cpumask_widen_affinity(struct cpumask *previous, struct cpumask *cpuset);
 int cpumask_set_affinity(const struct cpumask *mask);
 
+/* The CPUs that the calling thread could move to. It widens its affinity for a moment. */
+int cpumask_get_cpuset(struct cpumask *cpuset);
+
 #endif

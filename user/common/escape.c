@@ -55,10 +55,16 @@ char *escape_name(const char *text, unsigned int flags)
 		return NULL;
 	for (; *in; formula = false) {
 		uint32_t code;
-		const size_t length = decode_utf8(in, &code);
-		const bool escape = !length || formula || looks_escaped(in) ||
-				    ((flags & ESCAPE_CONTROL) && is_control(code));
+		size_t length;
+		bool escape;
 
+		if (*in >= ' ' && *in <= '~' && *in != '\\' && !formula) {
+			*out++ = (char)*in++;
+			continue;
+		}
+		length = decode_utf8(in, &code);
+		escape = !length || formula || looks_escaped(in) ||
+			 ((flags & ESCAPE_CONTROL) && is_control(code));
 		for (const unsigned char *end = in + (length ? length : 1); in < end; in++) {
 			if (!escape) {
 				*out++ = (char)*in;

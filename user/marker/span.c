@@ -11,6 +11,7 @@
 #define CALIBRATION_PAIRS 4
 
 #define ALL_ADDED UINT32_MAX
+#define WHOLE_PART (UINT64_C(1) << 32)
 
 static __always_inline bool read_pages(const struct thread_counters *counters, struct count *counts)
 {
@@ -50,14 +51,16 @@ static __always_inline bool add_pages(const struct thread_counters *counters,
 static __always_inline bool read_timed_pages(const struct thread_counters *counters,
 					     struct count *counts)
 {
-	uint64_t enabled, running;
+	const struct task_counter *counter = counters->list, *end = counter + counters->count;
+	struct count count;
 
-	times_in_user_mode(counters->list->page, &enabled, &running);
-	for (uint32_t i = 0; i < counters->count; i++) {
-		counts[i].enabled = enabled;
-		counts[i].running = running;
-	}
-	return read_pages(counters, counts);
+	times_in_user_mode(counter->page, &count.enabled, &count.running);
+	do {
+		if (unlikely(!read_in_user_mode(counter->page, counter->unused_bits, &count.value)))
+			return false;
+		*counts++ = count;
+	} while (++counter != end);
+	return true;
 }
 
 static noinline void tell_collector(const struct marker_thread *thread,
@@ -141,29 +144,67 @@ static __always_inline void add_or_lose_counts(const struct marker_thread *threa
 		lose_count(thread, region, first++);
 }
 
-/* Among ranks, a view is worth the part of the span's time that this rank has earned. */
-static __always_inline void add_earned(const struct marker_thread *thread,
-				       const struct thread_region *region, uint64_t now)
+/*
+ * Among ranks, a view is worth the part of the span's time that this rank has earned. Returns that
+ * in units of 2^-32. Being alone gives exactly the whole.
+ */
+static __always_inline uint64_t earned_part(const struct thread_region *region, uint64_t now)
 {
 	const uint64_t reading = rank_clock_reading(load_relaxed(region->clock->state), now);
 	const int64_t earned = (int64_t)(reading - region->clock_start) >> RANK_COUNT_BITS;
 	const uint64_t ticks = now - region->totals->since;
-	const uint32_t count = thread->counters.count;
-	uint64_t *sums = shm_at(thread->shm, region->totals->earned);
-	/* In units of 2^-32. Being alone gives exactly the whole. */
-	uint64_t part = UINT64_C(1) << 32;
 
-	if (earned < (int64_t)ticks)
-		part = earned > 0 ? (uint64_t)((double)earned / (double)ticks * (double)part) : 0;
-	/* Only those of views are ever looked at. */
-	for (uint32_t i = 0; i < count; i++) {
+	if (earned >= (int64_t)ticks)
+		return WHOLE_PART;
+	return earned > 0 ? (uint64_t)((double)earned / (double)ticks * (double)WHOLE_PART) : 0;
+}
+
+static __always_inline uint64_t part_of(uint64_t count, uint64_t part)
+{
+	return (uint64_t)(((__uint128_t)count * part + WHOLE_PART / 2) / WHOLE_PART);
+}
+
+/* It does so for every counter, but only the sums of views are ever looked at. */
+static void add_earned(const struct marker_thread *thread, const struct thread_region *region,
+		       uint64_t now)
+{
+	uint64_t *sums = shm_at(thread->shm, region->totals->earned);
+	const uint64_t part = earned_part(region, now);
+
+	for (uint32_t i = 0; i < thread->counters.count; i++) {
 		const uint64_t start = region->start[i].value, end = thread->now[i].value;
 
 		if (end >= start && end != COUNT_LOST)
-			sums[i] += (uint64_t)(((__uint128_t)(end - start) * part +
-					       (UINT64_C(1) << 31)) >>
-					      32);
+			sums[i] += part_of(end - start, part);
 	}
+}
+
+/* What add_pages() does, and also for the times and for what was earned. */
+static __always_inline bool add_timed_pages(const struct marker_thread *thread,
+					    struct thread_region *region, uint64_t now)
+{
+	const struct task_counter *counter = thread->counters.list;
+	const struct task_counter *end = counter + thread->counters.count;
+	uint64_t *sum = shm_at(thread->shm, region->totals->earned);
+	const bool among_ranks = region->clock;
+	const uint64_t part = among_ranks ? earned_part(region, now) : 0;
+	struct thread_accum *accum = region->totals->accums;
+	struct count *start = region->start, count;
+
+	times_in_user_mode(counter->page, &count.enabled, &count.running);
+	do {
+		struct count gain;
+
+		if (unlikely(!read_in_user_mode(counter->page, counter->unused_bits, &count.value) ||
+			     count.value < start->value))
+			return false;
+		gain = count_since(&count, start);
+		count_add(&accum++->count, &gain);
+		*start++ = count;
+		if (among_ranks)
+			*sum++ += part_of(gain.value, part);
+	} while (++counter != end);
+	return true;
 }
 
 static __always_inline void enter_domains(struct marker_thread *thread,
@@ -180,8 +221,6 @@ static __always_inline void enter_domains(struct marker_thread *thread,
 static __always_inline void leave_domains(struct marker_thread *thread,
 					  struct thread_region *region, uint64_t now)
 {
-	if (region->clock)
-		add_earned(thread, region, now);
 	if (region->sole_domain)
 		occupancy_change(&thread->access, region->sole_domain, now, false);
 	else
@@ -351,6 +390,8 @@ static noinline int end_general(struct marker_thread *thread, struct thread_regi
 	region->depth = 0;
 	region->failed_to_enter = false;
 	add_or_lose_counts(thread, region, 0);
+	if (region->clock)
+		add_earned(thread, region, now);
 	if (shm_group_keeps_domains(group))
 		leave_domains(thread, region, now);
 	if (group->sampled)
@@ -361,9 +402,8 @@ static noinline int end_general(struct marker_thread *thread, struct thread_regi
 static noinline int end_timed(struct marker_thread *thread, struct thread_region *region,
 			      uint64_t now)
 {
-	if (unlikely(!read_timed_pages(&thread->counters, thread->now)))
+	if (unlikely(!add_timed_pages(thread, region, now)))
 		return end_general(thread, region, now);
-	add_or_lose_counts(thread, region, 0);
 	if (thread->group->viewed)
 		leave_domains(thread, region, now);
 	return close_span(thread, region, now);

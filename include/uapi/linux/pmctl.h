@@ -413,13 +413,6 @@ struct pmctl_ioc_mark {
 #define PMCTL_IOC_LEAVE _IO(PMCTL_IOC_TYPE, 0x06)
 
 /*
- * The same as ENTER with handle 0, but cheaper: the argument is no structure, only an array of @nr
- * struct pmctl_ioc_tally, for @nr up to 512. Release 1.0.0 gives ENOTTY.
- */
-#define PMCTL_IOC_TALLIES(nr) \
-	_IOC(_IOC_READ, PMCTL_IOC_TYPE, 0x07, (nr) * sizeof(struct pmctl_ioc_tally))
-
-/*
  * Generic netlink. Anyone may ask, in any network namespace; counts and account ids never travel
  * here. Every request is a dump (NLM_F_DUMP) without attributes. Replies are flat, carry the
  * request's command, and leave out an attribute whose value is unknown. Skip attributes that you

@@ -270,10 +270,7 @@ static void fuzz_mark(struct slot *slot)
 		.tallies = pointer(arena),
 	};
 
-	if (one_in(8))
-		call(slot, PMCTL_IOC_TALLIES(request.nr_tallies % 512), arena);
-	else
-		call(slot, one_in(2) ? PMCTL_IOC_ENTER : PMCTL_IOC_LEAVE, &request);
+	call(slot, one_in(2) ? PMCTL_IOC_ENTER : PMCTL_IOC_LEAVE, &request);
 }
 
 /* Some replies stay unread, so dumps also meet closed sockets and holdings that have changed. */

@@ -106,7 +106,7 @@ test_powercap_counts_no_joule_twice() {
 	zone intel-rapl:0:1 dram
 	zone intel-rapl:1 psys
 	chmod -R a+rw /sys/class/powercap
-	as_outsider pmctl stat -g ENERGY -o out.csv sh -c 'cd /sys/class/powercap
+	as_outsider taskset -c 0 pmctl stat -g ENERGY -o out.csv sh -c 'cd /sys/class/powercap
 		for gain in :0=60 -mmio:0=60 :0:0=40 :0:1=18 :1=99; do
 			echo "${gain#*=}000000" 1<>"intel-rapl${gain%=*}/energy_uj"
 		done'

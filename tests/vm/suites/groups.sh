@@ -144,13 +144,14 @@ test_top_down_adds_the_slots_of_both_kinds_of_core() {
 
 test_a_cgroup_is_counted_on_both_kinds_of_core() {
 	only_on alderlake
-	in_cpuset 1,5 sh -c ": >up; until [ -e go ]; do sleep 0.1; done
+	mkfifo go
+	in_cpuset 1,5 sh -c ": >up; read -r _ <go
 		taskset -c 1 sh -c 'echo cpu_core 0xc0 1 30 >$SIM/add'
 		taskset -c 5 sh -c 'echo cpu_atom 0xc0 5 12 >$SIM/add'" &
 	wait_until test -e up
 	pmctl stat --cgroup cpus-1,5 -e instructions -o out.csv &
 	wait_until test -s out.csv
-	: >go
+	echo >go
 	wait
 	assert_csv out.csv 42 name=instructions scope=total
 }

@@ -84,33 +84,62 @@ void program_confine(struct program *program, const int32_t *cpus, uint32_t coun
 	free(threads);
 }
 
-/* In the child: its affinity and environment. Returns 0 or a negative errno. */
-static int prepare_child(const struct program *program, const char *variable)
+/* Adds "NAME=value" to a list that has room for it, in place of any other of that name. */
+static void set_variable(char **environment, const char *variable)
 {
-	for (char **next = program->variables; next && *next; next++)
-		if (putenv(*next))
-			return -errno;
-	if (variable && putenv((char *)variable))
-		return -errno;
-	return program->confined ? cpumask_set_affinity(&program->cpus) : 0;
+	const size_t length = strcspn(variable, "=") + 1;
+
+	while (*environment && strncmp(*environment, variable, length) != 0)
+		environment++;
+	*environment = (char *)variable;
 }
 
-static _Noreturn void become_program(const struct program *program, const char *variable,
-				     int report)
+/* The caller frees the list, but not its texts. */
+static char **make_environment(const struct program *program, const char *variable)
+{
+	size_t inherited = 0, added = 0;
+	char **environment;
+
+	while (environ[inherited])
+		inherited++;
+	while (program->variables && program->variables[added])
+		added++;
+	environment = must(calloc(inherited + added + 2, sizeof(*environment)));
+	memcpy(environment, environ, inherited * sizeof(*environment));
+	for (size_t i = 0; i < added; i++)
+		set_variable(environment, program->variables[i]);
+	if (variable)
+		set_variable(environment, variable);
+	return environment;
+}
+
+/* It shares pmctl's memory until the exec, so it makes system calls and nothing else. */
+static _Noreturn void become_program(const struct program *program, char **environment, int report)
 {
 	struct start_failure failure = { 0 };
 
 	/* From here, so that no moment is left in which pmctl could die and leave it running. */
 	signal_helper_guard(&program->helper, getpid());
-	failure.error = -prepare_child(program, variable);
+	if (program->confined)
+		failure.error = -cpumask_set_affinity(&program->cpus);
 	if (!failure.error) {
 		setrlimit(RLIMIT_NOFILE, &program->original_files);
 		sigaction(SIGCHLD, &program->original_sigchld, NULL);
 		sigprocmask(SIG_SETMASK, &program->original_mask, NULL);
-		execvp(program->argv[0], program->argv);
+		execvpe(program->argv[0], program->argv, environment);
 		failure = (struct start_failure){ .in_exec = true, .error = errno };
 	}
 	_exit(write(report, &failure, sizeof(failure)) > 0 ? EXIT_PMCTL : EXIT_CANNOT_EXECUTE);
+}
+
+/* fork() would take a tenth of a short run, and posix_spawn() can set no affinity and no limit. */
+static __attribute__((noinline)) pid_t spawn(const struct program *program, char **environment, int report)
+{
+	const pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+	if (!pid)
+		become_program(program, environment, report); /* NOLINT(clang-analyzer-unix.Vfork) */
+	return pid;
 }
 
 static int report_failure(const struct program *program, struct start_failure failure)
@@ -129,6 +158,7 @@ static int report_failure(const struct program *program, struct start_failure fa
 int program_start(struct program *program, const char *variable)
 {
 	struct start_failure failure = { 0 };
+	char **environment;
 	int report[2];
 	pid_t pid;
 
@@ -138,11 +168,11 @@ int program_start(struct program *program, const char *variable)
 		return 0;
 	if (pipe2(report, O_CLOEXEC))
 		return report_failure(program, (struct start_failure){ .error = errno });
-	pid = fork();
-	if (!pid)
-		become_program(program, variable, report[1]);
+	environment = make_environment(program, variable);
+	pid = spawn(program, environment, report[1]);
 	if (pid < 0)
 		failure.error = errno;
+	free(environment);
 	close(report[1]);
 	if (pid > 0 && read(report[0], &failure, sizeof(failure)) > 0) {
 		signal_helper_guard(&program->helper, 0);

@@ -30,7 +30,7 @@ struct measurement {
 	struct stat_options options;
 	struct program program;
 	struct recorder recorder;
-	struct cpumask cpus; /* the affinity mask when the session began */
+	struct cpumask cpus; /* the cpuset when the session began */
 	bool outgrown; /* the session ended because a CPU has come that it does not count */
 	struct run_series repeats, passes;
 };
@@ -138,15 +138,19 @@ static int record_interval(struct measurement *measurement, struct pmctl_session
  * A session follows the CPUs that it began with as they go and come, but gains no others. Only
  * Prometheus text, which adds up intervals, can go on from one session to the next.
  */
-static bool is_outgrown(const struct stat_options *options, const struct cpumask *at_start)
+static bool gains_cpus(const struct stat_options *options)
+{
+	return options->style.format == FORMAT_PROMETHEUS && options->interval_ns &&
+	       options->all_cpus && !stat_options_attach(options) && !options->program &&
+	       !options->duration_ns;
+}
+
+static bool is_outgrown(const struct measurement *measurement)
 {
 	struct cpumask now;
 
-	if (options->style.format != FORMAT_PROMETHEUS || !options->interval_ns ||
-	    stat_options_attach(options) || options->program || options->duration_ns ||
-	    (options->cpus && !options->all_cpus) || cpumask_get_affinity(&now))
-		return false;
-	return cpumask_and_not(&now, &now, at_start);
+	return gains_cpus(&measurement->options) && !cpumask_get_cpuset(&now) &&
+	       cpumask_and_not(&now, &now, &measurement->cpus);
 }
 
 /* Half a run does not go with whole ones, so it is saved only while there is none of those. */
@@ -191,7 +195,7 @@ static int watch(struct measurement *measurement, struct pmctl_session *session,
 		now = monotonic_ns();
 		if (now >= end_ns || (!program->argv && recorder_has_failed(recorder)))
 			return 0;
-		measurement->outgrown = is_outgrown(options, &measurement->cpus);
+		measurement->outgrown = is_outgrown(measurement);
 		if (measurement->outgrown)
 			return 0;
 
@@ -261,7 +265,8 @@ static int run_once(struct measurement *measurement, struct pmctl_result **resul
 
 	*result = NULL;
 	measurement->outgrown = false;
-	cpumask_get_affinity(&measurement->cpus);
+	if (gains_cpus(&measurement->options))
+		cpumask_get_cpuset(&measurement->cpus);
 	if (pmctl_session_new(measurement->ctx, &session))
 		return cli_fail_library(measurement->ctx);
 	status = start_session(measurement, session);

@@ -24,6 +24,24 @@ enum table_column {
 	COLUMN_COUNT
 };
 
+static char fold(char c)
+{
+	if (c == '.' || c == ':')
+		return '_';
+	return lower_case(c);
+}
+
+/* A bit for each word, by its length and last letter. Two spellings of one name have the same. */
+static uint64_t spelling_marks(const char *words)
+{
+	uint64_t marks = 0;
+	size_t length;
+
+	for_each_word(word, length, words)
+		marks |= UINT64_C(1) << (7 * length + (unsigned char)fold(word[length - 1])) % 64;
+	return marks;
+}
+
 static int append_row(struct diag *diag, struct event_table *table, const struct table_row *row)
 {
 	struct table_row *rows = array_grow(table->rows, table->count, sizeof(*rows));
@@ -31,7 +49,8 @@ static int append_row(struct diag *diag, struct event_table *table, const struct
 	if (!rows)
 		return diag_no_memory(diag);
 	table->rows = rows;
-	rows[table->count++] = *row;
+	rows[table->count] = *row;
+	rows[table->count++].marks = spelling_marks(row->name) | spelling_marks(row->aliases);
 	return 0;
 }
 
@@ -157,13 +176,6 @@ void table_free(struct event_table *table)
 	free(table);
 }
 
-static char fold(char c)
-{
-	if (c == '.' || c == ':')
-		return '_';
-	return lower_case(c);
-}
-
 /* The word that is this name, or NULL. */
 static const char *find_spelling(const char *words, const char *name)
 {
@@ -184,10 +196,15 @@ static const char *find_spelling(const char *words, const char *name)
 const struct table_row *table_find(const struct event_table *table, const char *name,
 				   char *spelling, size_t size)
 {
+	const uint64_t mark = spelling_marks(name);
+
 	for (uint32_t i = 0; i < table->count; i++) {
 		const struct table_row *row = &table->rows[i];
-		const char *word = find_spelling(row->name, name);
+		const char *word;
 
+		if (!(row->marks & mark))
+			continue;
+		word = find_spelling(row->name, name);
 		if (!word)
 			word = find_spelling(row->aliases, name);
 		if (!word)

@@ -20,6 +20,7 @@ struct table_row {
 	const char *description;
 	char kind[CORE_KIND_MAX]; /* "atom" for a row that holds only on the PMU cpu_atom; or "" */
 	uint32_t earlier_rows; /* how many come from files that take precedence */
+	uint64_t marks; /* a hash of its name and aliases, which lets a search pass most rows */
 	/* For an event that a backend offers, whose name is then in pmu. */
 	const struct backend_ops *backend;
 	const struct backend_event *backend_event;

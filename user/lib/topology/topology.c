@@ -194,16 +194,13 @@ static void read_recorded_affinity(const struct sysfs *files, struct cpumask *al
 
 static int read_cpuset(const struct cpumask *online, struct cpumask *cpuset)
 {
-	struct cpumask affinity, outside;
-	int err = cpumask_get_affinity(cpuset);
+	struct cpumask outside;
+	const int err = cpumask_get_affinity(cpuset);
 
 	/* Only a thread that is confined has to find out whether it could leave. */
 	if (err || !cpumask_and_not(&outside, online, cpuset))
 		return err;
-	/* A sandbox may forbid the change, and then the affinity is all that can be used. */
-	if (cpumask_widen_affinity(&affinity, cpuset))
-		return 0;
-	return cpumask_set_affinity(&affinity);
+	return cpumask_get_cpuset(cpuset);
 }
 
 static int find_allowed(struct topology *topology, const struct sysfs *files)
