@@ -43,6 +43,8 @@ CFLAGS_user/shm := $(CFLAGS_user/counter)
 CFLAGS_user/marker := -fno-plt -fno-lto -ftls-model=initial-exec
 CFLAGS_user/likwid := $(CFLAGS_user/marker)
 CFLAGS_user/examples := -fopenmp
+# Binding a symbol in the signal helper, a fork, would fault in every library a second time.
+CFLAGS_user/cli/stat := -fno-plt
 
 COMPILE_SETTINGS = $(COMPILE) $(foreach name,$(sort $(filter CFLAGS_%,$(.VARIABLES))),$($(name)))
 LINK_SETTINGS = $(LINK) $(PACKAGE_LIBS) $(LDLIBS) $(USER_OBJS)

@@ -468,7 +468,7 @@ int pmctl_list_groups(struct pmctl *ctx, const char *pattern, pmctl_group_fn vis
 {
 	struct group_listing listing = { .catalog = &ctx->catalog, .visit = visit, .data = data };
 	struct group_files found;
-	int result = group_files_search(&ctx->catalog, &found);
+	int result = group_files_search(&ctx->catalog, NULL, &found);
 
 	if (!result)
 		result = visit_matches(&listing, &found, pattern);

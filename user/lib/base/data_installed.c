@@ -113,12 +113,13 @@ static long read_whole(int fd, char **text)
 	do {
 		length += got;
 		got = TEMP_FAILURE_RETRY(read(fd, buffer + length, status.st_size - length));
-	} while (got > 0);
+	} while (got > 0 && length + got < status.st_size);
 	if (got < 0) {
 		length = -errno;
 		free(buffer);
 		return length;
 	}
+	length += got;
 	buffer[length] = '\0';
 	*text = buffer;
 	return length;

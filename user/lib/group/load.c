@@ -386,11 +386,15 @@ bool group_name_is_sum(const struct group_files *found, const char *name)
 int group_load(struct catalog *catalog, const char *name, struct group **group)
 {
 	struct group_files found;
-	int err = group_files_search(catalog, &found);
+	int err;
 
 	*group = NULL;
 	if (!name)
 		name = DEFAULT_GROUP;
+	/* Only a sum and a suggestion need to know all groups. */
+	err = group_files_search(catalog, name, &found);
+	if (!err && !found.count)
+		err = group_files_search(catalog, NULL, &found);
 	if (!err && group_name_is_sum(&found, name))
 		err = load_sum(catalog, &found, name, group);
 	else if (!err)

@@ -17,6 +17,7 @@
 
 struct group_search {
 	const struct cpu_model *model;
+	const char *wanted; /* the one name to look for, or NULL for all */
 	struct group_files *found;
 	char directory[PATH_MAX];
 	bool built_in;
@@ -60,7 +61,8 @@ static int add_directory_entry(const char *name, void *data)
 	char origin[sizeof(BUILT_IN) + PATH_MAX + NAME_MAX + 1];
 	struct group_file *file;
 
-	if (name[0] == '.' || !name[stem_length(name)])
+	if (name[0] == '.' || !name[stem_length(name)] ||
+	    (search->wanted && !word_is(name, stem_length(name), search->wanted)))
 		return 0;
 	snprintf(origin, sizeof(origin), "%s%s/%s", search->built_in ? BUILT_IN : "",
 		 search->directory, name);
@@ -145,7 +147,7 @@ static int search_built_in(struct group_search *search)
 		search->rank++;
 		snprintf(search->directory, PATH_MAX, "groups/%.*s", (int)length, name);
 		err = data_list(search->directory, add_directory_entry, search);
-		if (err)
+		if (err || (search->wanted && search->found->count))
 			return err;
 	}
 	return 0;
@@ -184,9 +186,9 @@ static void drop_shadowed(struct group_files *found)
 	found->count = kept;
 }
 
-int group_files_search(struct catalog *catalog, struct group_files *found)
+int group_files_search(struct catalog *catalog, const char *name, struct group_files *found)
 {
-	struct group_search search = { .found = found };
+	struct group_search search = { .wanted = name, .found = found };
 	int err = catalog_load_model(catalog);
 
 	*found = (struct group_files){ 0 };

@@ -22,8 +22,8 @@ struct group_files {
 	struct group_file *files;
 };
 
-/* Finds all of this CPU's groups. Release the result after a failure too. */
-int group_files_search(struct catalog *catalog, struct group_files *found);
+/* Finds this CPU's groups of that name, or with NULL all. Release the result after a failure too. */
+int group_files_search(struct catalog *catalog, const char *name, struct group_files *found);
 
 /* The one file at a path. Release the result after a failure too. */
 int group_files_at(struct diag *diag, const char *path, struct group_files *found);
