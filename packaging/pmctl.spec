@@ -7,7 +7,7 @@
 %global likwid %{_libdir}/pmctl/likwid
 
 Name: pmctl
-Version: 1.0.0
+Version: 1.1.0
 Release: 1%{?dist}
 Summary: Measure the energy, memory traffic and flops of a program
 License: MIT
@@ -23,6 +23,7 @@ and counts what cores share only once, however many threads and ranks watch.
 
 %package libs
 Summary: Libraries, event tables and groups of pmctl
+Requires: libnl3
 Recommends: libpfm
 
 %description libs

@@ -62,16 +62,23 @@ markers() {
 	figure off ./marker_pair
 }
 
+# median COMMAND...: of five runs, since addresses are random and move a command's cost by 2%.
+median() {
+	for _ in 1 2 3 4 5; do
+		"$@"
+	done | sort -n | sed -n 3p | grep .
+}
+
 one_cpu() {
 	markers
 	export PAPI_EVENTS=$EVENTS
 	figure papi-reads ./papi_pair reads
 	figure papi-regions ./papi_pair regions
 
-	figure stat ./command_cost pmctl stat -g ENERGY true
-	figure perf-stat ./command_cost perf stat -e r1e0,r3e0,r3e8 true
-	figure list ./command_cost pmctl list events
-	figure perf-list ./command_cost perf list
+	figure stat median ./command_cost pmctl stat -g ENERGY true
+	figure perf-stat median ./command_cost perf stat -e r1e0,r3e0,r3e8 true
+	figure list median ./command_cost pmctl list events
+	figure perf-list median ./command_cost perf list
 	figure papi-list ./command_cost papi_native_avail
 }
 

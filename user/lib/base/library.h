@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Libraries that are loaded only when an event needs them. */
+/* Libraries that are loaded only when something needs them. */
 #ifndef PMCTL_LIB_BASE_LIBRARY_H
 #define PMCTL_LIB_BASE_LIBRARY_H
 

@@ -32,6 +32,20 @@ int netlink_listen(struct diag *diag, message_fn visit, void *data)
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
 
+#include "common/base.h"
+#include "lib/base/library.h"
+
+/* clang-format off */
+#define LIBNL_CALLS(X) \
+	X(genl_connect) X(genl_ctrl_resolve) X(genl_ctrl_resolve_grp) \
+	X(genl_send_simple) X(genlmsg_hdr) X(genlmsg_parse) \
+	X(nl_geterror) X(nl_recvmsgs_default) X(nl_socket_add_memberships) \
+	X(nl_socket_alloc) X(nl_socket_disable_seq_check) X(nl_socket_free) \
+	X(nl_socket_modify_cb) X(nla_data) X(nla_get_u16) \
+	X(nla_get_u32) X(nla_get_u64) X(nla_len) \
+	X(nlmsg_find_attr) X(nlmsg_get_src) X(nlmsg_hdr)
+/* clang-format on */
+
 static const struct nla_policy policy[PMCTL_A_MAX + 1] = {
 	[PMCTL_A_GENERATION] = { .type = NLA_U32 }, [PMCTL_A_VENDOR] = { .type = NLA_STRING },
 	[PMCTL_A_FAMILY] = { .type = NLA_U32 },	    [PMCTL_A_MODEL] = { .type = NLA_U32 },
@@ -57,7 +71,26 @@ struct link {
 	message_fn visit;
 	void *data;
 	int result; /* the first that is not 0 ends the walk */
+#define POINTER(function) __typeof__(function) *(function);
+	LIBNL_CALLS(POINTER)
 };
+
+/* Only `who` and `topology --watch` need libnl, and loading it would cost any run 7% of its start. */
+static int link_load_libnl(struct link *link)
+{
+#ifdef PMCTL_STATIC
+#define ASSIGN(function) link->function = function;
+	LIBNL_CALLS(ASSIGN)
+#else
+#define SYMBOL(function) { #function, &link->function },
+	const struct library_symbol symbols[] = { LIBNL_CALLS(SYMBOL) };
+	char problem[LIBRARY_PROBLEM_MAX];
+
+	if (!library_load("libnl-genl-3.so.200", symbols, ARRAY_SIZE(symbols), problem))
+		return diag_fail(link->diag, -ELIBACC, "netlink needs libnl: %s", problem);
+#endif
+	return 0;
+}
 
 static int link_fail(const struct link *link, int libnl_error)
 {
@@ -67,13 +100,13 @@ static int link_fail(const struct link *link, int libnl_error)
 			"the pmctl module is not loaded; 'pmctl doctor' says how to get it");
 	return diag_fail(link->diag, libnl_error == -NLE_NOMEM ? -ENOMEM : -EIO,
 			 "cannot talk to the pmctl module over netlink: %s",
-			 nl_geterror(libnl_error));
+			 link->nl_geterror(libnl_error));
 }
 
-static int decode(struct nlmsghdr *header, struct message *message)
+static int decode(const struct link *link, struct nlmsghdr *header, struct message *message)
 {
 	struct nlattr *found[PMCTL_A_MAX + 1];
-	const int err = genlmsg_parse(header, 0, found, PMCTL_A_MAX, policy);
+	const int err = link->genlmsg_parse(header, 0, found, PMCTL_A_MAX, policy);
 
 	for (int type = 0; !err && type <= PMCTL_A_MAX; type++) {
 		struct attribute *attribute = &message->attributes[type];
@@ -81,38 +114,38 @@ static int decode(struct nlmsghdr *header, struct message *message)
 		if (!found[type])
 			continue;
 		attribute->present = true;
-		attribute->data = nla_data(found[type]);
-		attribute->size = (size_t)nla_len(found[type]);
+		attribute->data = link->nla_data(found[type]);
+		attribute->size = (size_t)link->nla_len(found[type]);
 		if (policy[type].type == NLA_U32)
-			attribute->number = nla_get_u32(found[type]);
+			attribute->number = link->nla_get_u32(found[type]);
 		if (policy[type].type == NLA_U64)
-			attribute->number = nla_get_u64(found[type]);
+			attribute->number = link->nla_get_u64(found[type]);
 	}
 	return err;
 }
 
 static bool says_family_is_gone(const struct link *link, struct nlmsghdr *header)
 {
-	struct nlattr *id = nlmsg_find_attr(header, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID);
+	struct nlattr *id = link->nlmsg_find_attr(header, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID);
 
 	return header->nlmsg_type == GENL_ID_CTRL &&
-	       genlmsg_hdr(header)->cmd == CTRL_CMD_DELFAMILY && id &&
-	       nla_get_u16(id) == link->family;
+	       link->genlmsg_hdr(header)->cmd == CTRL_CMD_DELFAMILY && id &&
+	       link->nla_get_u16(id) == link->family;
 }
 
 static int receive(struct nl_msg *received, void *data)
 {
-	struct nlmsghdr *header = nlmsg_hdr(received);
-	struct message message = { 0 };
 	struct link *link = data;
+	struct nlmsghdr *header = link->nlmsg_hdr(received);
+	struct message message = { 0 };
 
 	/* Only the kernel speaks for the module. */
-	if (nlmsg_get_src(received)->nl_pid != 0)
+	if (link->nlmsg_get_src(received)->nl_pid != 0)
 		return NL_SKIP;
 	if (says_family_is_gone(link, header)) {
 		link->result = diag_fail(link->diag, -ENOENT, "the pmctl module was unloaded");
 	} else if (header->nlmsg_type == link->family) {
-		const int err = decode(header, &message);
+		const int err = decode(link, header, &message);
 
 		link->result = err ? link_fail(link, err) : link->visit(&message, link->data);
 	}
@@ -124,21 +157,21 @@ static int link_open(struct link *link)
 {
 	int err;
 
-	link->socket = nl_socket_alloc();
+	link->socket = link->nl_socket_alloc();
 	if (!link->socket)
 		return -NLE_NOMEM;
-	err = genl_connect(link->socket);
+	err = link->genl_connect(link->socket);
 	if (err)
 		return err;
-	link->family = genl_ctrl_resolve(link->socket, PMCTL_GENL_NAME);
+	link->family = link->genl_ctrl_resolve(link->socket, PMCTL_GENL_NAME);
 	if (link->family < 0)
 		return link->family;
-	return nl_socket_modify_cb(link->socket, NL_CB_VALID, NL_CB_CUSTOM, receive, link);
+	return link->nl_socket_modify_cb(link->socket, NL_CB_VALID, NL_CB_CUSTOM, receive, link);
 }
 
 static int link_close(struct link *link, int libnl_error)
 {
-	nl_socket_free(link->socket);
+	link->nl_socket_free(link->socket);
 	if (link->result)
 		return link->result;
 	return libnl_error < 0 ? link_fail(link, libnl_error) : 0;
@@ -148,13 +181,17 @@ int netlink_dump(struct diag *diag, enum pmctl_genl_command command, message_fn 
 		 bool *interrupted)
 {
 	struct link link = { .diag = diag, .visit = visit, .data = data };
-	int err = link_open(&link);
+	int err = link_load_libnl(&link);
 
+	*interrupted = false;
+	if (err)
+		return err;
+	err = link_open(&link);
 	if (!err)
-		err = genl_send_simple(link.socket, link.family, (int)command, PMCTL_GENL_VERSION,
-				       NLM_F_DUMP);
+		err = link.genl_send_simple(link.socket, link.family, (int)command,
+					    PMCTL_GENL_VERSION, NLM_F_DUMP);
 	if (err >= 0)
-		err = nl_recvmsgs_default(link.socket);
+		err = link.nl_recvmsgs_default(link.socket);
 	*interrupted = err == -NLE_DUMP_INTR;
 	return link_close(&link, *interrupted ? 0 : err);
 }
@@ -162,28 +199,31 @@ int netlink_dump(struct diag *diag, enum pmctl_genl_command command, message_fn 
 static int subscribe(const struct link *link)
 {
 	/* Unloading the module closes its group silently; only the controller tells of it. */
-	const int control = genl_ctrl_resolve_grp(link->socket, "nlctrl", "notify");
-	const int changes = genl_ctrl_resolve_grp(link->socket, PMCTL_GENL_NAME,
-						  PMCTL_GENL_GROUP_TOPOLOGY);
+	const int control = link->genl_ctrl_resolve_grp(link->socket, "nlctrl", "notify");
+	const int changes = link->genl_ctrl_resolve_grp(link->socket, PMCTL_GENL_NAME,
+							PMCTL_GENL_GROUP_TOPOLOGY);
 
 	if (control < 0 || changes < 0)
 		return control < 0 ? control : changes;
-	nl_socket_disable_seq_check(link->socket);
-	return nl_socket_add_memberships(link->socket, control, changes, 0);
+	link->nl_socket_disable_seq_check(link->socket);
+	return link->nl_socket_add_memberships(link->socket, control, changes, 0);
 }
 
 int netlink_listen(struct diag *diag, message_fn visit, void *data)
 {
 	struct link link = { .diag = diag, .visit = visit, .data = data };
 	const struct message empty = { 0 };
-	int err = link_open(&link);
+	int err = link_load_libnl(&link);
 
+	if (err)
+		return err;
+	err = link_open(&link);
 	if (!err)
 		err = subscribe(&link);
 	if (!err)
 		link.result = visit(&empty, data);
 	while (!err && !link.result) {
-		err = nl_recvmsgs_default(link.socket);
+		err = link.nl_recvmsgs_default(link.socket);
 		/* That is libnl's word for ENOBUFS: the socket overflowed. */
 		if (err == -NLE_NOMEM) {
 			err = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The module's generic netlink family. Only socket.c knows libnl. */
+/* The module's generic netlink family. Only netlink.c knows libnl. */
 #ifndef PMCTL_LIB_TOPOLOGY_NETLINK_H
 #define PMCTL_LIB_TOPOLOGY_NETLINK_H
 
