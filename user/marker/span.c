@@ -195,8 +195,9 @@ static __always_inline bool add_timed_pages(const struct marker_thread *thread,
 	do {
 		struct count gain;
 
-		if (unlikely(!read_in_user_mode(counter->page, counter->unused_bits, &count.value) ||
-			     count.value < start->value))
+		if (unlikely(
+			    !read_in_user_mode(counter->page, counter->unused_bits, &count.value) ||
+			    count.value < start->value))
 			return false;
 		gain = count_since(&count, start);
 		count_add(&accum++->count, &gain);

@@ -89,8 +89,10 @@ bool rank_stay_init(const struct rank_table *table, const struct rank_key *key,
 		    struct rank_stay *stay);
 
 /* These do nothing without a clock. Markers call the hidden ones directly, and not through the GOT. */
-void rank_stay_enter(const struct rank_table *table, struct rank_stay *stay) __attribute__((visibility("hidden")));
-void rank_stay_leave(const struct rank_table *table, struct rank_stay *stay) __attribute__((visibility("hidden")));
+void rank_stay_enter(const struct rank_table *table, struct rank_stay *stay)
+	__attribute__((visibility("hidden")));
+void rank_stay_leave(const struct rank_table *table, struct rank_stay *stay)
+	__attribute__((visibility("hidden")));
 void rank_stay_reset(const struct rank_table *table, struct rank_stay *stay);
 
 /* The times so far, also while inside. Zeros without a clock. */

@@ -133,12 +133,14 @@ static _Noreturn void become_program(const struct program *program, char **envir
 }
 
 /* fork() would take a tenth of a short run, and posix_spawn() can set no affinity and no limit. */
-static __attribute__((noinline)) pid_t spawn(const struct program *program, char **environment, int report)
+static __attribute__((noinline)) pid_t spawn(const struct program *program, char **environment,
+					     int report)
 {
 	const pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 
 	if (!pid)
-		become_program(program, environment, report); /* NOLINT(clang-analyzer-unix.Vfork) */
+		become_program(program, environment,
+			       report); /* NOLINT(clang-analyzer-unix.Vfork) */
 	return pid;
 }
 
