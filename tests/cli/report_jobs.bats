@@ -83,6 +83,8 @@ energy() {
 		pmctl report $brief out -o job.csv
 		[ "$(energy job.csv)" = 68,partial ]
 	done
+	pmctl report out -o job.csv
+	[ "$(csv job.csv status region=loop1 'name=Energy total' scope=cmg)" = partial ]
 }
 
 @test "the sum of steps is partial if one is lost or unfinished" {

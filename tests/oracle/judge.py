@@ -218,6 +218,9 @@ class Judge:
         for same in values.values():
             if any(row.value is None or row.status == "partial" for row in same):
                 continue
+            if not self.scenario.steady and any(row.notes & EXTRAPOLATED and row.status != "ok"
+                                                for row in same):
+                continue
             added = sum(row.value for row in same if row.rank is not JOB)
             for row in same:
                 if row.rank is JOB and not math.isclose(added, row.value, rel_tol=0.01):

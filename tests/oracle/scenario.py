@@ -274,9 +274,11 @@ class Scenario:
                  Step(main, "arrive")]
         starts = [Step(main, "fork" if self.forks else "thread", str(actor)) for actor in workers]
         if attaches:
-            steps += [*starts[:1], self.launch(rank, self.pmctl_of(rank), stat, True),
+            # -p takes in the threads that exist, but only the children that are yet to come.
+            early = 0 if self.forks else 1
+            steps += [*starts[:early], self.launch(rank, self.pmctl_of(rank), stat, True),
                       Step(CONDUCTOR, "await", f"{rank}.json")]
-            del starts[:1]
+            del starts[:early]
         if self.delayed:
             # Many short sleeps, unlike a long one, let a pmctl that was held up go first.
             steps += [self.pin(main, self.homes[main]), *self.work(main)]
@@ -387,6 +389,10 @@ class Scenario:
             step = self.signal(CONDUCTOR, "add", [(energy, cpus[0], -energy.step * 3 * 10**9)])
             step.subject = ("fault", [])
             moves.insert(self.dice.randint(1, len(moves) - 1), [step])
+            # A register that stepped below zero would seem to have jumped forward.
+            if machine.wrap:
+                high = machine.wrap - machine.wrap // 4
+                moves.insert(0, [self.signal(CONDUCTOR, "set", [(energy, cpus[0], high)])])
         elif self.trouble == "wrap":
             brink = machine.wrap - energy.step * self.dice.randint(1, 10**4)
             moves.insert(0, [self.signal(CONDUCTOR, "set", [(energy, cpus[0], brink)])])

@@ -240,6 +240,8 @@ class Truth:
                 sure_after, maybe_after = self.presence(later[section], cpus)
                 sure = ranks_of(sure_before) & ranks_of(sure_after)
                 maybe = ranks_of(maybe_before + maybe_after)
+                if len(maybe) > 1 and place != TOTAL:
+                    self.contested.add(section)
                 for rank in [*maybe, JOB] if maybe else []:
                     certain = bool(sure) if rank is JOB else rank in sure
                     self.credit(rank, section, "time", [place], Range(seconds * certain, seconds))

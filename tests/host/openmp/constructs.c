@@ -104,15 +104,15 @@ CONSTRUCT(tasks)
 
 CONSTRUCT(task_reduction)
 {
-	long sum = 0;
+	long most = 0;
 
-	_Pragma("omp parallel reduction(task, + : sum) num_threads(THREADS)")
+#pragma omp parallel reduction(task, max : most) num_threads(THREADS)
 	{
-#pragma omp task in_reduction(+ : sum)
-		sum += pages / THREADS;
+#pragma omp task in_reduction(max : most)
+		most = pages;
 		touch(pages / THREADS);
 	}
-	if (sum != pages)
+	if (most != pages)
 		abort();
 }
 #endif

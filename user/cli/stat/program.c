@@ -136,11 +136,13 @@ static _Noreturn void become_program(const struct program *program, char **envir
 static __attribute__((noinline)) pid_t spawn(const struct program *program, char **environment,
 					     int report)
 {
-	const pid_t pid = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
+	const pid_t pid = vfork();
 
-	if (!pid)
-		become_program(program, environment,
-			       report); /* NOLINT(clang-analyzer-unix.Vfork) */
+	if (!pid) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Vfork) */
+		become_program(program, environment, report);
+	}
 	return pid;
 }
 

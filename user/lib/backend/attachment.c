@@ -237,7 +237,7 @@ void attachment_narrow_cpus(const struct attachment *attachment, struct cpumask 
 		int32_t *tids;
 		const int count = attachment_threads(attachment, &tids);
 
-		for (int i = 0; i < count; i++)
+		for (int i = 0; tids && i < count; i++)
 			if (!sched_getaffinity(tids[i], sizeof(one), (cpu_set_t *)&one))
 				cpumask_or(&usable, &usable, &one);
 		free(tids);

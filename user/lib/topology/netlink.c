@@ -64,6 +64,14 @@ static const struct nla_policy policy[PMCTL_A_MAX + 1] = {
 	[PMCTL_A_STATUS] = { .type = NLA_U32 },
 };
 
+#define POINTER(function)                     \
+	struct {                              \
+		typeof(&(function)) function; \
+	};
+struct libnl {
+	LIBNL_CALLS(POINTER)
+};
+
 struct link {
 	struct diag *diag;
 	struct nl_sock *socket;
@@ -71,18 +79,17 @@ struct link {
 	message_fn visit;
 	void *data;
 	int result; /* the first that is not 0 ends the walk */
-#define POINTER(function) __typeof__(function) *(function);
-	LIBNL_CALLS(POINTER)
+	struct libnl nl;
 };
 
 /* Only `who` and `topology --watch` need libnl, and loading it would cost any run 7% of its start. */
 static int link_load_libnl(struct link *link)
 {
 #ifdef PMCTL_STATIC
-#define ASSIGN(function) link->function = function;
-	LIBNL_CALLS(ASSIGN)
+#define ADDRESS(function) .function = (function),
+	link->nl = (struct libnl){ LIBNL_CALLS(ADDRESS) };
 #else
-#define SYMBOL(function) { #function, &link->function },
+#define SYMBOL(function) { #function, &link->nl.function },
 	const struct library_symbol symbols[] = { LIBNL_CALLS(SYMBOL) };
 	char problem[LIBRARY_PROBLEM_MAX];
 
@@ -100,13 +107,13 @@ static int link_fail(const struct link *link, int libnl_error)
 			"the pmctl module is not loaded; 'pmctl doctor' says how to get it");
 	return diag_fail(link->diag, libnl_error == -NLE_NOMEM ? -ENOMEM : -EIO,
 			 "cannot talk to the pmctl module over netlink: %s",
-			 link->nl_geterror(libnl_error));
+			 link->nl.nl_geterror(libnl_error));
 }
 
 static int decode(const struct link *link, struct nlmsghdr *header, struct message *message)
 {
 	struct nlattr *found[PMCTL_A_MAX + 1];
-	const int err = link->genlmsg_parse(header, 0, found, PMCTL_A_MAX, policy);
+	const int err = link->nl.genlmsg_parse(header, 0, found, PMCTL_A_MAX, policy);
 
 	for (int type = 0; !err && type <= PMCTL_A_MAX; type++) {
 		struct attribute *attribute = &message->attributes[type];
@@ -114,33 +121,33 @@ static int decode(const struct link *link, struct nlmsghdr *header, struct messa
 		if (!found[type])
 			continue;
 		attribute->present = true;
-		attribute->data = link->nla_data(found[type]);
-		attribute->size = (size_t)link->nla_len(found[type]);
+		attribute->data = link->nl.nla_data(found[type]);
+		attribute->size = (size_t)link->nl.nla_len(found[type]);
 		if (policy[type].type == NLA_U32)
-			attribute->number = link->nla_get_u32(found[type]);
+			attribute->number = link->nl.nla_get_u32(found[type]);
 		if (policy[type].type == NLA_U64)
-			attribute->number = link->nla_get_u64(found[type]);
+			attribute->number = link->nl.nla_get_u64(found[type]);
 	}
 	return err;
 }
 
 static bool says_family_is_gone(const struct link *link, struct nlmsghdr *header)
 {
-	struct nlattr *id = link->nlmsg_find_attr(header, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID);
+	struct nlattr *id = link->nl.nlmsg_find_attr(header, GENL_HDRLEN, CTRL_ATTR_FAMILY_ID);
 
 	return header->nlmsg_type == GENL_ID_CTRL &&
-	       link->genlmsg_hdr(header)->cmd == CTRL_CMD_DELFAMILY && id &&
-	       link->nla_get_u16(id) == link->family;
+	       link->nl.genlmsg_hdr(header)->cmd == CTRL_CMD_DELFAMILY && id &&
+	       link->nl.nla_get_u16(id) == link->family;
 }
 
 static int receive(struct nl_msg *received, void *data)
 {
 	struct link *link = data;
-	struct nlmsghdr *header = link->nlmsg_hdr(received);
+	struct nlmsghdr *header = link->nl.nlmsg_hdr(received);
 	struct message message = { 0 };
 
 	/* Only the kernel speaks for the module. */
-	if (link->nlmsg_get_src(received)->nl_pid != 0)
+	if (link->nl.nlmsg_get_src(received)->nl_pid != 0)
 		return NL_SKIP;
 	if (says_family_is_gone(link, header)) {
 		link->result = diag_fail(link->diag, -ENOENT, "the pmctl module was unloaded");
@@ -157,21 +164,21 @@ static int link_open(struct link *link)
 {
 	int err;
 
-	link->socket = link->nl_socket_alloc();
+	link->socket = link->nl.nl_socket_alloc();
 	if (!link->socket)
 		return -NLE_NOMEM;
-	err = link->genl_connect(link->socket);
+	err = link->nl.genl_connect(link->socket);
 	if (err)
 		return err;
-	link->family = link->genl_ctrl_resolve(link->socket, PMCTL_GENL_NAME);
+	link->family = link->nl.genl_ctrl_resolve(link->socket, PMCTL_GENL_NAME);
 	if (link->family < 0)
 		return link->family;
-	return link->nl_socket_modify_cb(link->socket, NL_CB_VALID, NL_CB_CUSTOM, receive, link);
+	return link->nl.nl_socket_modify_cb(link->socket, NL_CB_VALID, NL_CB_CUSTOM, receive, link);
 }
 
 static int link_close(struct link *link, int libnl_error)
 {
-	link->nl_socket_free(link->socket);
+	link->nl.nl_socket_free(link->socket);
 	if (link->result)
 		return link->result;
 	return libnl_error < 0 ? link_fail(link, libnl_error) : 0;
@@ -188,10 +195,10 @@ int netlink_dump(struct diag *diag, enum pmctl_genl_command command, message_fn 
 		return err;
 	err = link_open(&link);
 	if (!err)
-		err = link.genl_send_simple(link.socket, link.family, (int)command,
-					    PMCTL_GENL_VERSION, NLM_F_DUMP);
+		err = link.nl.genl_send_simple(link.socket, link.family, (int)command,
+					       PMCTL_GENL_VERSION, NLM_F_DUMP);
 	if (err >= 0)
-		err = link.nl_recvmsgs_default(link.socket);
+		err = link.nl.nl_recvmsgs_default(link.socket);
 	*interrupted = err == -NLE_DUMP_INTR;
 	return link_close(&link, *interrupted ? 0 : err);
 }
@@ -199,14 +206,14 @@ int netlink_dump(struct diag *diag, enum pmctl_genl_command command, message_fn 
 static int subscribe(const struct link *link)
 {
 	/* Unloading the module closes its group silently; only the controller tells of it. */
-	const int control = link->genl_ctrl_resolve_grp(link->socket, "nlctrl", "notify");
-	const int changes = link->genl_ctrl_resolve_grp(link->socket, PMCTL_GENL_NAME,
-							PMCTL_GENL_GROUP_TOPOLOGY);
+	const int control = link->nl.genl_ctrl_resolve_grp(link->socket, "nlctrl", "notify");
+	const int changes = link->nl.genl_ctrl_resolve_grp(link->socket, PMCTL_GENL_NAME,
+							   PMCTL_GENL_GROUP_TOPOLOGY);
 
 	if (control < 0 || changes < 0)
 		return control < 0 ? control : changes;
-	link->nl_socket_disable_seq_check(link->socket);
-	return link->nl_socket_add_memberships(link->socket, control, changes, 0);
+	link->nl.nl_socket_disable_seq_check(link->socket);
+	return link->nl.nl_socket_add_memberships(link->socket, control, changes, 0);
 }
 
 int netlink_listen(struct diag *diag, message_fn visit, void *data)
@@ -223,7 +230,7 @@ int netlink_listen(struct diag *diag, message_fn visit, void *data)
 	if (!err)
 		link.result = visit(&empty, data);
 	while (!err && !link.result) {
-		err = link.nl_recvmsgs_default(link.socket);
+		err = link.nl.nl_recvmsgs_default(link.socket);
 		/* That is libnl's word for ENOBUFS: the socket overflowed. */
 		if (err == -NLE_NOMEM) {
 			err = 0;

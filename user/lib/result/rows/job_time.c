@@ -134,6 +134,7 @@ static void host_time_judge(struct host_time *host, const struct rank_times *ran
 			(ranks->all_earned && exceeds(ranks->earned_ns, most_ns, CLOCK_SKEW_NS));
 	if (ranks->all_earned && !host->unaware) {
 		host->time_ns = MAX(ranks->earned_ns, ranks->longest_ns);
+		host->from_table = true;
 		return;
 	}
 	/* Starts are stored to the microsecond, so even ranks in step seem a little apart. */
@@ -195,8 +196,8 @@ void host_time_apply(const struct host_time *host, struct aggr *aggr, size_t ran
 	section_totals_raise_time(&aggr->overall, host->time_ns);
 	aggr->overall.time_notes = host->objections;
 
-	/* The module's shares tell how long a domain was busy, with or without a table. */
-	for (size_t i = 0; ranks > 1 && i < aggr->entry_count; i++)
+	/* The module's shares tell how long a domain was busy, even without a table. */
+	for (size_t i = 0; ranks > 1 && !host->from_table && i < aggr->entry_count; i++)
 		if (aggr->entries[i].reading.share)
 			domain_ns = MAX(domain_ns, aggr->entries[i].time_ns);
 	if (!exceeds(domain_ns, aggr->overall.time_ns, 0))

@@ -29,6 +29,7 @@ int busy_periods_add(struct busy_periods *busy, struct busy_period period);
 struct host_time {
 	uint64_t time_ns; /* at least the longest rank's */
 	note_set objections;
+	bool from_table; /* the ranks earned it between them, so it is exact */
 	bool unaware; /* the ranks may have been inside together, and no table shows it */
 	struct busy_period period; /* last_ns is 0 if it is unknown */
 };

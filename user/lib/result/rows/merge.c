@@ -234,8 +234,20 @@ static int merge_emit_job(struct merge *merge)
 	return err;
 }
 
+/* What is missing from the job may have been in any domain. */
+static int merge_take_domain_row(const struct exact_row *exact, void *data)
+{
+	const struct merge *merge = data;
+	struct exact_row own = *exact;
+
+	value_object(&own.value, EVIDENCE_WHOLE_JOB, merge->missing);
+	return merge->sink->take(&own, merge->sink->data);
+}
+
 static int merge_emit_hosts(struct merge *merge)
 {
+	const struct sink sink = { merge_take_domain_row, merge };
+
 	for (size_t i = 0, count; i < merge->count; i += count) {
 		struct pmctl_row row = row_of_section(&merge->sources[i]);
 		struct host_time time;
@@ -246,7 +258,7 @@ static int merge_emit_hosts(struct merge *merge)
 		if (err)
 			return err;
 		row.rank = -1;
-		err = emit_domains(merge->sink, &row, &merge->aggr, PMCTL_SCOPE_CPU);
+		err = emit_domains(&sink, &row, &merge->aggr, PMCTL_SCOPE_CPU);
 		if (err)
 			return err;
 	}

@@ -363,9 +363,10 @@ static void survey_domains(const struct region_reader *reader, struct domain_sta
 		state->index = i;
 		state->domain = shm_domain(shm, reader->group->entry, i);
 		state->domain_totals = shm_domain_totals(shm, reader->entry, i);
-		if (state->used)
+		/* Markers keep the domains' times only where they read a domain's counter themselves. */
+		if (state->used && shm_group_keeps_domains(reader->group->entry))
 			state->inside_ns = shm_inside_ns(shm, reader->entry, i);
-		else if (!state->domain_totals)
+		else if (!state->used && !state->domain_totals)
 			state->used = earned_in(reader, state->domain, earnings);
 	}
 }
