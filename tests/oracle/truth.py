@@ -227,6 +227,11 @@ class Truth:
         else:
             self.split(section, event.name, place, amount, ranks_of(sure), ranks_of(maybe), worker)
 
+    def is_pinned_within(self, rank, cpus):
+        """A mask alone gives no view of a CMG: a thread has to be there."""
+        return any(self.affinity.get(actor, self.scenario.masks[rank]) <= cpus
+                   for actor in self.scenario.actors[rank])
+
     def pass_time(self, before, after, seconds):
         """The spans change from before to after, at some instant of that time."""
         earlier, later = self.sections(before), self.sections(after)
@@ -245,6 +250,8 @@ class Truth:
                 for rank in [*maybe, JOB] if maybe else []:
                     certain = bool(sure) if rank is JOB else rank in sure
                     self.credit(rank, section, "time", [place], Range(seconds * certain, seconds))
+                if self.scenario.views:
+                    sure = {rank for rank in sure if self.is_pinned_within(rank, cpus)}
                 for event, cpu, rate in self.rates:
                     if place[0] == event.scope and cpu in cpus and \
                             event in self.scenario.groups[section[1]]:

@@ -281,6 +281,17 @@ static void shares_split_by_time_keep_the_views_as_bounds(void **state)
 	pmctl_result_free(job);
 }
 
+static void a_rank_that_never_ran_in_a_cmg_takes_no_part_of_it(void **state)
+{
+	struct reading share = share_of(counted(0, CMG, 0, 6), 8), unseen = counted(0, CMG, 0, 0);
+
+	reading_attest(&share, EVIDENCE_EXACT, NOTE(SPLIT_BY_TIME));
+	reading_degrade(&unseen, PMCTL_STATUS_NOT_COUNTED, NOTE(NOT_VISITED));
+	store_span(*state, "n1", 0, 0, 2, 1.5, share);
+	store_span(*state, "n1", 1, 1, 1, 0.5, unseen);
+	assert_job(*state, "energy/cmg", "8 estimated (split-by-time)");
+}
+
 static struct reading gpu(int32_t id, const char *uuid, uint64_t count)
 {
 	struct reading reading = counted(0, PMCTL_SCOPE_DEVICE, id, count);
@@ -501,6 +512,7 @@ int main(void)
 		SCENE_TEST(ranks_with_a_table_each_do_not_double_a_domain),
 		SCENE_TEST(hosts_that_ran_in_turn_raise_the_jobs_time),
 		SCENE_TEST(shares_split_by_time_keep_the_views_as_bounds),
+		SCENE_TEST(a_rank_that_never_ran_in_a_cmg_takes_no_part_of_it),
 		SCENE_TEST(devices_are_known_by_uuid),
 		SCENE_TEST(passes_become_one_run_with_all_their_groups),
 		SCENE_TEST(a_run_with_other_groups_is_refused_with_a_message),

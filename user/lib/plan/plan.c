@@ -139,6 +139,10 @@ static int plan_domain(struct planner *planner, int32_t id, const struct cpumask
 		usable = compute;
 	counter = draft(planner, false);
 	counter.attr.cpu = cpumask_first(&usable);
+	/* Without the module each rank's counter takes hardware, so ranks with one mask spread out. */
+	if (counter.backend == &perf_backend && counter.scope == PMCTL_SCOPE_CMG)
+		for (uint32_t skip = request->rank % cpumask_count(&usable); skip; skip--)
+			counter.attr.cpu = cpumask_next(&usable, counter.attr.cpu);
 	place(planner, &counter, id, cpus);
 	return append(planner, &counter);
 }

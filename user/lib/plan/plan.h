@@ -22,6 +22,7 @@ struct plan_request {
 	bool attached; /* with PMCTL_TARGET_PROGRAMS: they are running already */
 	bool set_id; /* no counter can follow the program */
 	bool among_ranks; /* other processes of the job may measure the same domains */
+	uint32_t rank; /* 0 if it has none */
 };
 
 /*

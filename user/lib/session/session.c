@@ -329,6 +329,7 @@ static int make_plans(struct pmctl_session *session)
 					 strerror(-err));
 	}
 	request->among_ranks = session->job.among_ranks;
+	request->rank = session->job.rank > 0 ? (uint32_t)session->job.rank : 0;
 	request->set_id = !request->attached && command_is_set_id(session->command);
 	access_probe(setup->host, request->target, &request->access);
 

@@ -288,10 +288,12 @@ static void bound_shares(const struct aggr_entry *entries, size_t count, struct 
 {
 	struct amount floor = { 0 };
 	struct value ceiling = { 0 };
+	bool unclaimed = false;
 
 	if (!(shares->notes & NOTE(SPLIT_BY_TIME)) || !status_has_value(shares->status))
 		return;
 	for (const struct aggr_entry *entry = entries; entry < entries + count; entry++) {
+		unclaimed |= !!(entry->value.notes & NOTE(NOT_VISITED));
 		if (!entry->reading.share || !status_has_value(entry->value.status))
 			continue;
 		value_add(&ceiling, &entry->value);
@@ -300,6 +302,8 @@ static void bound_shares(const struct aggr_entry *entries, size_t count, struct 
 	}
 	if (amount_compare(floor, shares->amounts[VARIANT_VALUE]) < 0)
 		shares->amounts[VARIANT_FLOOR] = floor;
+	else if (unclaimed) /* a rank earned a part of the time there, but saw no counts for it */
+		shares->amounts[VARIANT_VALUE] = shares->amounts[VARIANT_FLOOR] = floor;
 	shares->amounts[VARIANT_CEILING] = ceiling.amounts[VARIANT_VIEW];
 	shares->shown |= 1 << VARIANT_FLOOR | 1 << VARIANT_CEILING;
 }
