@@ -118,6 +118,10 @@ class Judge:
             return True
         if scenario.access == "user" and scenario.target == "-c":
             return True
+        # The kinds of core are read one after another, which can be 1% of a short region.
+        if scenario.machine.atoms and scenario.mode == "regions" and \
+                row.notes == {"gap"} and row.coverage > 0.9:
+            return True
         if not self.is_shared(row.name):
             return False
         if scenario.access == "user" or self.may_be_dead(row, -0.1):
@@ -229,7 +233,7 @@ class Judge:
     def check_timeline(self, rows):
         series = defaultdict(list)
         for row in rows:
-            if row.kind == "event" and row.place == TOTAL and not row.stat:
+            if row.name in self.events and row.place == TOTAL and not row.stat:
                 series[row.section, row.name].append(row)
         for intervals in series.values():
             counted = [row for row in intervals if row.status == "ok"]

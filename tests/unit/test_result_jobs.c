@@ -292,6 +292,19 @@ static void a_rank_that_never_ran_in_a_cmg_takes_no_part_of_it(void **state)
 	assert_job(*state, "energy/cmg", "8 estimated (split-by-time)");
 }
 
+static void a_rank_that_strays_may_have_worked_on_the_others_cpus(void **state)
+{
+	struct reading stayed = counted(0, PMCTL_SCOPE_CPU, 0, 6);
+	struct reading strayed = counted(0, PMCTL_SCOPE_CPU, 1, 7);
+
+	stayed.notes |= NOTE(PROGRAM_ONLY);
+	reading_attest(&strayed, EVIDENCE_ALL_WORK, NOTE(ELSEWHERE));
+	store_span(*state, "n1", 0, 0, 1, 0.5, stayed);
+	store_span(*state, "n1", 1, 0, 1, 0.5, strayed);
+	assert_job(*state, "energy/cpu",
+		   "6 partial (program-only work-elsewhere); 7 partial (work-elsewhere)");
+}
+
 static struct reading gpu(int32_t id, const char *uuid, uint64_t count)
 {
 	struct reading reading = counted(0, PMCTL_SCOPE_DEVICE, id, count);
@@ -513,6 +526,7 @@ int main(void)
 		SCENE_TEST(hosts_that_ran_in_turn_raise_the_jobs_time),
 		SCENE_TEST(shares_split_by_time_keep_the_views_as_bounds),
 		SCENE_TEST(a_rank_that_never_ran_in_a_cmg_takes_no_part_of_it),
+		SCENE_TEST(a_rank_that_strays_may_have_worked_on_the_others_cpus),
 		SCENE_TEST(devices_are_known_by_uuid),
 		SCENE_TEST(passes_become_one_run_with_all_their_groups),
 		SCENE_TEST(a_run_with_other_groups_is_refused_with_a_message),

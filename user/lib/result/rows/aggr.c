@@ -364,6 +364,31 @@ static uint64_t time_of_any(const struct aggr_entry *entries, size_t count)
 	return sum;
 }
 
+static bool lacks_a_share(const struct aggr_entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!status_has_value(entries[i].value.status) &&
+		    !(entries[i].value.notes & NOTE(NOT_VISITED)))
+			return true;
+	return false;
+}
+
+/* A rank that left its CPUs may have worked on any other rank's, uncounted. Entries are sorted. */
+static void doubt_cpus_of_others(struct aggr_entry *entries, size_t count)
+{
+	for (size_t first = 0, end; first < count; first = end) {
+		note_set strayed = 0;
+
+		for (end = first;
+		     end < count && entries[end].reading.event == entries[first].reading.event;
+		     end++)
+			strayed |= entries[end].value.notes & (NOTE(ELSEWHERE) | NOTE(UNWATCHED));
+		for (size_t i = first; strayed && i < end; i++)
+			if (entries[i].value.notes & (NOTE(PROGRAM_ONLY) | NOTE(IDLE_LEFT_OUT)))
+				value_object(&entries[i].value, EVIDENCE_ALL_WORK, strayed);
+	}
+}
+
 /* One rank's neighbours may be the other ranks. */
 static bool has_outsiders(const struct machine *machine, const struct aggr_entry *entries,
 			  size_t count)
@@ -396,6 +421,7 @@ void aggr_count_shared_once(struct aggr *aggr, bool unaware)
 	}
 	if (aggr->entry_count)
 		qsort(entries, aggr->entry_count, sizeof(*entries), by_counter_and_rank);
+	doubt_cpus_of_others(entries, aggr->entry_count);
 	for (size_t first = 0, end; first < aggr->entry_count; first = end) {
 		struct aggr_entry entry = entries[first];
 
@@ -417,6 +443,8 @@ void aggr_count_shared_once(struct aggr *aggr, bool unaware)
 				entry.time_ns = time_ns;
 			if (time_ns)
 				entry.reading.time_ns = entry.time_ns;
+			entry.time_is_short = time_ns &&
+					      lacks_a_share(entries + first, end - first);
 		}
 		if ((entry.value.notes & NOTE(NEIGHBOURS)) && end > first + 1 &&
 		    !has_outsiders(aggr->machine, entries + first, end - first))

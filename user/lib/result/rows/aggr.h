@@ -11,6 +11,7 @@ struct aggr_entry {
 	struct reading reading;
 	const struct run_section *source;
 	uint64_t time_ns; /* its own, or else its section's */
+	bool time_is_short; /* it is a sum of ranks' shares, and some rank has lost its own */
 };
 
 /* What a section says besides its readings. Over ranks, times take the largest and counts add. */

@@ -133,16 +133,20 @@ static int emit_own_time(const struct sink *sink, const struct pmctl_row *row,
 			 const struct aggr *aggr, const struct aggr_domain *domain)
 {
 	const struct pmctl_row time = named(*row, PMCTL_ROW_INFO, "time", "s");
+	note_set missing = 0;
 	struct value value;
 	uint64_t ns = 0;
 
 	for (uint32_t i = 0; i < aggr->group->event_count; i++) {
 		const struct aggr_entry *entry = domain->longest[i];
 
-		if (entry && entry->reading.time_ns && entry->time_ns > ns)
+		if (entry && entry->reading.time_ns && entry->time_ns > ns) {
 			ns = entry->time_ns;
+			missing = entry->time_is_short ? NOTE(MISSING_PART) : 0;
+		}
 	}
 	value = seconds(ns, &aggr->overall);
+	value_object(&value, EVIDENCE_ALL_WORK, missing);
 	return ns ? emit_value(sink, &time, &value) : 0;
 }
 
