@@ -164,10 +164,11 @@ void whole_run_free(struct whole_run *run)
 {
 	if (!run)
 		return;
-	for_each_set(set, run)
-		event_set_release(set);
+	/* Closing counters is slow, and until it has left, this rank takes a part of the others' time. */
 	if (run->ranks.base)
 		rank_table_close(&run->ranks);
+	for_each_set(set, run)
+		event_set_release(set);
 	placement_free(run->placement);
 	free(run);
 }
