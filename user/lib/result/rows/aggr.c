@@ -57,11 +57,13 @@ static int aggr_add_section(struct aggr *aggr, const struct pmctl_result *result
 			aggr->entry_room++;
 		}
 		entry = &aggr->entries[aggr->entry_count++];
-		entry->value = value_of_reading(reading, group->events[reading->event].scale,
-						&section);
-		entry->reading = *reading;
-		entry->source = source;
-		entry->time_ns = reading->time_ns ? reading->time_ns : section.time_ns;
+		*entry = (struct aggr_entry){
+			.value = value_of_reading(reading, group->events[reading->event].scale,
+						  &section),
+			.reading = *reading,
+			.source = source,
+			.time_ns = reading->time_ns ? reading->time_ns : section.time_ns,
+		};
 		run_renumber_device(source->run, &entry->reading);
 	}
 	section_totals_add(&aggr->overall, &overall);
