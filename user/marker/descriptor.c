@@ -98,6 +98,13 @@ int descriptor_keep(int fd)
 	return fd;
 }
 
+void descriptor_drop(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+	pthread_mutex_unlock(&lock);
+}
+
 bool descriptor_is_ours(int fd)
 {
 	return system_call(SYS_fcntl, fd, F_GETSIG, 0) == TAG_SIGNAL;

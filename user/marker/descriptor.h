@@ -12,6 +12,8 @@
  */
 void descriptor_expect(void);
 int descriptor_keep(int fd);
+/* In place of the second, for a descriptor that has done its work. Ignores a negative fd. */
+void descriptor_drop(int fd);
 
 /* Whether the number still stands for what was kept. The program may have closed and reused it. */
 bool descriptor_is_ours(int fd);

@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "marker/descriptor.h"
+
 #define TRIPWIRE_PAGES 1
 #define LOG_PAGES 2
 
@@ -17,7 +19,7 @@ struct switch_record {
 /* A mapping that cannot be written makes the kernel overwrite the oldest records. */
 static struct perf_event_mmap_page *map_event(struct perf_event_attr *attr, size_t pages)
 {
-	void *mapping;
+	void *mapping = MAP_FAILED;
 	int fd;
 
 	attr->size = sizeof(*attr);
@@ -25,11 +27,11 @@ static struct perf_event_mmap_page *map_event(struct perf_event_attr *attr, size
 	attr->config = PERF_COUNT_SW_TASK_CLOCK;
 	attr->exclude_kernel = true;
 	attr->exclude_hv = true;
+	descriptor_expect();
 	fd = (int)syscall(SYS_perf_event_open, attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	if (fd < 0)
-		return NULL;
-	mapping = mmap(NULL, pages * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
-	close(fd);
+	if (fd >= 0)
+		mapping = mmap(NULL, pages * (size_t)getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+	descriptor_drop(fd);
 	return mapping == MAP_FAILED ? NULL : mapping;
 }
 
