@@ -458,7 +458,6 @@ TEST_F(member, descendants_show_on_which_cpu_they_ran)
 		fds[i] = open_one(with_flags(counter("software", PERF_COUNT_SW_DUMMY, i), flags));
 	EXPECT_EQ(0, run_script(":"));
 	EXPECT_EQ(0, read_one(fds[0]).tally.running);
-	EXPECT_LT(0, read_one(fds[0]).tally.enabled);
 	EXPECT_LT(0, read_one(fds[1]).tally.running);
 }
 

@@ -3,6 +3,7 @@
 # The shipped groups, and people's own, on the simulated machines and without root.
 # machines: a64fx-small icelake epyc alderlake grace
 # copy: tests/unit/group_values tests/vm/suites/groups.awk /usr/share/likwid/perfgroups/arm64fx
+# build: tests/cli/programs/play.c
 # timeout: 300
 
 ARM=armv8_pmuv3_0
@@ -164,6 +165,17 @@ test_flops_are_partial_if_the_program_ran_on_cores_that_cannot_count_them() {
 	assert_csv out.csv 1 name='DP operations' scope=total status=ok
 	on_both_kinds FLOPS_DP
 	assert_eq "$(csv out.csv value,status name='DP operations' scope=total)" 1,partial
+}
+
+# Some kernels forget that time at the thread's exit; `make test-kernels` runs this on them.
+test_time_without_the_counter_is_missing_also_if_it_lasts_until_the_exit() {
+	only_on alderlake
+	for backend in module perf; do
+		taskset -c 1 taskset -c 0-7 pmctl stat --backend $backend -e cpu_core/event=0xc0/ \
+			-o out.csv play pin 1 spin 20 pin 5 spin 300
+		assert_eq "$(csv out.csv status kind=event scope=total | sort -u)" partial $backend
+		assert_between "$(csv out.csv coverage kind=event scope=total | sort -u)" 0.001 0.8
+	done
 }
 
 test_a_laptops_free_running_memory_counters_add_up() {

@@ -2,13 +2,20 @@
 #include "lib/backend/counter_set.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
+
+#include "lib/backend/attachment.h"
 
 struct counter_set {
 	struct counter_set_options options;
 	uint32_t count;
 	struct open_counter *counters; /* by index in the plan; those left out have no counter */
+	struct counter clock; /* see needs_clock() */
+	struct counter_set *clock_set;
 	uint32_t part_count;
 	struct backend_set parts[]; /* by backend */
 };
@@ -91,6 +98,56 @@ static int open_part(struct counter_set *set, struct backend_set *part,
 	return 0;
 }
 
+/*
+ * When a thread exits, recent kernels (7.3, but not 6.12) forget the time since an inherited
+ * counter of it last lost its slot, so the counter seems to have missed nothing. The set's clock,
+ * a software event that never loses one, has all of the time. It is opened after the counters and
+ * read before them, so that it is ahead of none that is right.
+ */
+static bool needs_clock(const struct open_counter *open)
+{
+	const struct counter_attr *attr = &open->counter->attr;
+
+	return open->backend && (attr->flags & COUNTER_DESCENDANTS) &&
+	       attr->encoding.type != PERF_TYPE_SOFTWARE;
+}
+
+/* Before Linux 6.2, software and hardware events have clocks that drift apart at each switch. */
+static bool events_share_a_clock(void)
+{
+	struct utsname system;
+
+	return !uname(&system) && strverscmp(system.release, "6.2") >= 0;
+}
+
+static int open_clock(struct host *host, struct counter_set *set)
+{
+	const struct counter_set_options options = { .attachment = set->options.attachment };
+
+	if (options.attachment && options.attachment->is_cgroup)
+		return 0;
+	for_each_open_counter(open, set)
+		if (needs_clock(open))
+			set->clock = task_clock_counter(open->backend, COUNTER_DESCENDANTS);
+	if (!set->clock.backend || !events_share_a_clock())
+		return 0;
+	return counter_set_open(host, &set->clock, 1, NULL, &options, &set->clock_set);
+}
+
+struct counter task_clock_counter(const struct backend_ops *backend, uint32_t flags)
+{
+	return (struct counter){
+		.backend = backend,
+		.attr = {
+			.encoding = { .pmu = "software",
+				      .type = PERF_TYPE_SOFTWARE,
+				      .config = { PERF_COUNT_SW_TASK_CLOCK } },
+			.flags = COUNTER_TASK | COUNTER_USER | COUNTER_ROTATE | flags,
+			.cpu = -1,
+		},
+	};
+}
+
 int counter_set_open(struct host *host, const struct counter *counters, uint32_t count,
 		     counter_filter_fn filter, const struct counter_set_options *options,
 		     struct counter_set **set)
@@ -126,6 +183,8 @@ int counter_set_open(struct host *host, const struct counter *counters, uint32_t
 		if (open_part(made, &made->parts[i], backend_at(i)))
 			goto no_memory;
 	}
+	if (open_clock(host, made))
+		goto no_memory;
 	*set = made;
 	return 0;
 
@@ -138,6 +197,7 @@ void counter_set_close(struct counter_set *set)
 {
 	if (!set)
 		return;
+	counter_set_close(set->clock_set);
 	for (uint32_t i = 0; i < set->part_count; i++) {
 		if (set->parts[i].data)
 			backend_at(i)->close_set(&set->parts[i]);
@@ -181,8 +241,22 @@ static int take_sample(struct open_counter *open, const struct sample *sample, s
 	return delta->count.running ? 0 : -ENODEV;
 }
 
+static void correct_by_clock(const struct counter_set *set, const struct delta *clock,
+			     struct sample *sample)
+{
+	const uint64_t enabled_ns = set->clock_set->counters->last.count.enabled;
+
+	if (sample->count.enabled < enabled_ns)
+		sample->count.enabled = enabled_ns;
+	sample->gap |= clock->gaps | (clock->counted ? 0 : clock->notes);
+}
+
 void counter_set_read(struct counter_set *set, struct delta *deltas)
 {
+	struct delta clock = { 0 };
+
+	if (set->clock_set)
+		counter_set_read(set->clock_set, &clock);
 	counter_set_states(set, deltas);
 	for (uint32_t i = 0; i < set->part_count; i++) {
 		const struct backend_ops *backend = backend_at(i);
@@ -204,6 +278,8 @@ void counter_set_read(struct counter_set *set, struct delta *deltas)
 				.notes = open->notes,
 			};
 			err = unreadable ? -EIO : backend->read(part, open, &sample);
+			if (set->clock_set && needs_clock(open))
+				correct_by_clock(set, &clock, &sample);
 			delta->gaps = sample.gap;
 			if (!err)
 				err = take_sample(open, &sample, delta);

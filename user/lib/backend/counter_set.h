@@ -30,6 +30,9 @@ static inline bool delta_is_whole(const struct delta *delta)
 
 void delta_add(struct delta *sum, const struct delta *more);
 
+/* A counter of a thread's CPU time, with these flags added. */
+struct counter task_clock_counter(const struct backend_ops *backend, uint32_t flags);
+
 struct counter_set;
 
 /* Chooses the counters of a plan that a set opens. */

@@ -90,6 +90,8 @@ static int open_counters(struct placement *placement, const struct cpumask *watc
 	const struct session_setup *setup = placement->setup;
 	const struct counter_set_options options = { .attachment = setup->attachment };
 	const uint32_t count = 1 + cpumask_count(watched);
+	const uint32_t flags = setup->request.target == PMCTL_TARGET_THREAD ? 0 :
+									      COUNTER_DESCENDANTS;
 	int32_t cpu = -1;
 
 	placement->counters = calloc(count, sizeof(*placement->counters));
@@ -104,16 +106,10 @@ static int open_counters(struct placement *placement, const struct cpumask *watc
 	for (uint32_t i = 0; i < count; i++, cpu = cpumask_next(watched, cpu)) {
 		struct counter *counter = &placement->counters[i];
 
-		counter->backend = plan_task_backend(&setup->request);
-		counter->attr = (struct counter_attr){
-			.encoding = { .pmu = "software", .type = PERF_TYPE_SOFTWARE },
-			.flags = COUNTER_TASK | COUNTER_USER | COUNTER_ROTATE,
-			.cpu = cpu,
-		};
-		counter->attr.encoding.config[0] = cpu < 0 ? PERF_COUNT_SW_TASK_CLOCK :
-							     PERF_COUNT_SW_DUMMY;
-		if (setup->request.target != PMCTL_TARGET_THREAD)
-			counter->attr.flags |= COUNTER_DESCENDANTS;
+		*counter = task_clock_counter(plan_task_backend(&setup->request), flags);
+		counter->attr.cpu = cpu;
+		if (cpu >= 0)
+			counter->attr.encoding.config[0] = PERF_COUNT_SW_DUMMY;
 	}
 	return counter_set_open(setup->host, placement->counters, count, NULL, &options,
 				&placement->set);
