@@ -134,13 +134,15 @@ test_set_id_program_has_no_false_zero() {
 }
 
 test_two_measurements_are_both_right_and_survive_a_kill() {
+	# Every CMG counts: on a busy host this takes a second, after which a still one is dead.
+	adding '0x3e0 0 250000000' '0x3e0 4 250000000' '0x3e0 8 250000000' '0x3e0 12 250000000'
 	hold first -g ENERGY
 	hold second -g ENERGY
 	hold killed -g ENERGY
 	kill -KILL "$(cat killed.pid)"
-	sim_add $PMU 0x3e0 0 1000000000
+	./add
 	release first
-	sim_add $PMU 0x3e0 0 1000000000
+	./add
 	release second
 	assert_csv first.csv 32 'name=Energy L2' scope=total
 	assert_csv second.csv 64 'name=Energy L2' scope=total
