@@ -178,6 +178,20 @@ test_time_without_the_counter_is_missing_also_if_it_lasts_until_the_exit() {
 	done
 }
 
+test_a_cgroup_on_both_kinds_of_core_is_ok_unless_one_cannot_count() {
+	only_on alderlake
+	for expected in instructions,ok cpu_core/event=0xc0/,partial; do
+		rm -rf up go out.csv
+		in_cpuset 3-4 play post up await go repeat 300 [ pin 3 pin 4 ] &
+		wait_until test -d up
+		pmctl stat --cgroup cpus-3-4 -e "${expected%,*}" -o out.csv &
+		wait_until test -s out.csv
+		mkdir go
+		wait
+		assert_eq "$(csv out.csv status kind=event scope=total | sort -u)" "${expected#*,}"
+	done
+}
+
 test_a_laptops_free_running_memory_counters_add_up() {
 	only_on alderlake
 	printf 'uncore_imc_free_running_%s 1 %s\n' '0 0x20ff' 10000000 '1 0x30ff' 5625000 >lines

@@ -4,6 +4,7 @@
  * sum of a descriptor for each of the processes' threads or, for a cgroup, for each CPU.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -41,6 +42,37 @@ static bool point_only_times(const struct backend_set *set, const struct open_co
 	       !cpumask_has(&counter->counter->cpus, id);
 }
 
+static int point_open(const struct backend_set *set, struct open_counter *counter, int32_t id)
+{
+	const struct attachment *attachment = set->options->attachment;
+	struct counter_attr attr = counter->counter->attr;
+
+	attr.flags |= attachment->is_cgroup ? COUNTER_CGROUP : COUNTER_RUNNING;
+	attr.pid = attachment->is_cgroup ? attachment->directories[0] : id;
+	if (attachment->is_cgroup)
+		attr.cpu = id;
+	if (point_only_times(set, counter, id))
+		attr.encoding = no_event;
+	return perf_counter_open(&attr, PERF_ALONE, &counter->notes);
+}
+
+/*
+ * Linux 6.1 switches a cgroup's software and hardware events one after the other on one clock, so
+ * each kind makes the other miss some time. So a hardware counter tells the time if there is one.
+ */
+static int point_open_timer(const struct backend_set *set, struct open_counter *counter,
+			    const struct attach_point *point)
+{
+	for (uint32_t i = 0; i < set->count; i++)
+		if (point->fds[i] >= 0 && !point_only_times(set, set->counters[i], point->id) &&
+		    set->counters[i]->counter->attr.encoding.type != PERF_TYPE_SOFTWARE) {
+			const int fd = fcntl(point->fds[i], F_DUPFD_CLOEXEC, 0);
+
+			return fd < 0 ? -errno : fd;
+		}
+	return point_open(set, counter, point->id);
+}
+
 static int point_add(struct backend_set *set, int32_t id)
 {
 	const struct attachment *attachment = set->options->attachment;
@@ -58,20 +90,24 @@ static int point_add(struct backend_set *set, int32_t id)
 
 	for (uint32_t i = 0; i < set->count; i++) {
 		struct open_counter *counter = set->counters[i];
-		struct counter_attr attr = counter->counter->attr;
+		const int32_t cpu = counter->counter->attr.cpu;
 
 		fds[i] = -1;
-		if (!counter->backend || (attachment->is_cgroup && attr.cpu >= 0 && attr.cpu != id))
+		if (!counter->backend || (attachment->is_cgroup && cpu >= 0 && cpu != id) ||
+		    point_only_times(set, counter, id))
 			continue;
-		attr.flags |= attachment->is_cgroup ? COUNTER_CGROUP : COUNTER_RUNNING;
-		attr.pid = attachment->is_cgroup ? attachment->directories[0] : id;
-		if (attachment->is_cgroup)
-			attr.cpu = id;
-		if (point_only_times(set, counter, id))
-			attr.encoding = no_event;
-		fds[i] = perf_counter_open(&attr, PERF_ALONE, &counter->notes);
+		fds[i] = point_open(set, counter, id);
 		/* A thread may have exited since it was listed. */
 		if (fds[i] < 0 && fds[i] != -ESRCH)
+			open_counter_refuse(counter, fds[i]);
+	}
+	for (uint32_t i = 0; i < set->count; i++) {
+		struct open_counter *counter = set->counters[i];
+
+		if (!counter->backend || !point_only_times(set, counter, id))
+			continue;
+		fds[i] = point_open_timer(set, counter, &grown[attach->count - 1]);
+		if (fds[i] < 0)
 			open_counter_refuse(counter, fds[i]);
 	}
 	return 0;
@@ -242,7 +278,7 @@ static int attach_read(struct backend_set *set, struct open_counter *counter, st
 		if (perf_counter_read(fd, &count))
 			return -EIO;
 		if (point_only_times(set, counter, attach->points[i].id))
-			count.running = 0;
+			count = (struct count){ .enabled = count.enabled };
 		count_add(&sample->count, &count);
 	}
 	sample->gap = attach->gap;
