@@ -9,7 +9,13 @@
 #include "marker/watch.h"
 
 /* The value of a counter that could not be read. Any later one seems to have gone backwards. */
-#define COUNT_LOST UINT64_MAX
+#define COUNT_LOST ((uint64_t)INT64_MAX)
+
+/* Signed, since a thread's counter starts at 0 and so may step back to below that. */
+static inline bool task_count_fell(uint64_t start, uint64_t now)
+{
+	return (int64_t)now < (int64_t)start;
+}
 
 enum read_mode {
 	READ_GENERAL,

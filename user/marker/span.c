@@ -39,7 +39,7 @@ static __always_inline bool add_pages(const struct thread_counters *counters,
 		uint64_t value;
 
 		if (unlikely(!read_in_user_mode(counter->page, counter->unused_bits, &value) ||
-			     value < start->value))
+			     task_count_fell(start->value, value)))
 			return false;
 		accum++->count.value += value - start->value;
 		start++->value = value;
@@ -128,7 +128,7 @@ static __always_inline uint32_t add_counts(const struct marker_thread *thread,
 		const struct count gain = count_since(now, start);
 		struct count sum = accum->count;
 
-		if (unlikely(now->value < start->value ||
+		if (unlikely(task_count_fell(start->value, now->value) ||
 			     (may_be_lost && now->value == COUNT_LOST)))
 			return (uint32_t)(now - thread->now);
 		count_add(&sum, &gain);
@@ -174,7 +174,7 @@ static void add_earned(const struct marker_thread *thread, const struct thread_r
 	for (uint32_t i = 0; i < thread->counters.count; i++) {
 		const uint64_t start = region->start[i].value, end = thread->now[i].value;
 
-		if (end >= start && end != COUNT_LOST)
+		if (!task_count_fell(start, end) && end != COUNT_LOST)
 			sums[i] += part_of(end - start, part);
 	}
 }
@@ -197,7 +197,7 @@ static __always_inline bool add_timed_pages(const struct marker_thread *thread,
 
 		if (unlikely(
 			    !read_in_user_mode(counter->page, counter->unused_bits, &count.value) ||
-			    count.value < start->value))
+			    task_count_fell(start->value, count.value)))
 			return false;
 		gain = count_since(&count, start);
 		count_add(&accum++->count, &gain);

@@ -115,6 +115,16 @@ idle_noted() {
 	assert_contains "$(rows asleep EA_CORE total note)" idle-left-out
 }
 
+one_span_lost() {
+	assert_eq "$(rows r EA_CORE total value,status)" 88,partial
+	assert_contains "$(rows r EA_CORE total note)" went-backwards
+}
+
+test_a_threads_counter_that_steps_below_zero_loses_only_that_span() {
+	on_both one_span_lost pin 0 begin r add "$CORE 0 10" end r \
+		begin r add "$CORE 0 $(printf %u -1000)" end r begin r add "$CORE 0 1" end r
+}
+
 test_core_energy_says_when_it_leaves_out_idle_time() {
 	on_both idle_noted pin 0 begin asleep sleep 100 end asleep
 }
