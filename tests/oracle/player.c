@@ -15,6 +15,7 @@
 #include <grp.h>
 #include <linux/futex.h>
 #include <linux/perf_event.h>
+#include <omp.h>
 #include <pmctl/marker.h>
 #include <pthread.h>
 #include <pwd.h>
@@ -65,6 +66,7 @@ static struct stage *stage;
 static int rivals[MAX_RIVALS], rival_count;
 
 static void act(int actor);
+static void perform_step(void);
 
 static double seconds_on(clockid_t clock)
 {
@@ -89,6 +91,12 @@ static void stage_map(void)
 	close(fd);
 }
 
+static void wake(int actor)
+{
+	stage->cue[actor] = 1;
+	syscall(SYS_futex, &stage->cue[actor], FUTEX_WAKE, 1);
+}
+
 /* Ends the current step. After the last one it is the conductor's turn. */
 static void hand_over(void)
 {
@@ -98,9 +106,10 @@ static void hand_over(void)
 
 	stage->steps[next - 1].end = seconds_on(CLOCK_MONOTONIC);
 	stage->current = next;
-	stage->cue[actor] = 1;
-	if (!same)
-		syscall(SYS_futex, &stage->cue[actor], FUTEX_WAKE, 1);
+	if (same)
+		stage->cue[actor] = 1;
+	else
+		wake(actor);
 }
 
 /* The emulator then runs another CPU. */
@@ -150,6 +159,11 @@ static int write_file(const char *operand)
 	return outcome;
 }
 
+static int make_directory(const char *path)
+{
+	return mkdir(path, 0755) ? errno : 0;
+}
+
 static int nap(const char *milliseconds)
 {
 	return usleep(1000 * number(milliseconds));
@@ -196,6 +210,38 @@ static int start_process(const char *actor)
 	if (!child)
 		act(number(actor));
 	return child < 0 ? errno : 0;
+}
+
+/* A parallel region's body. Its threads are the actors from first on, until first's "join". */
+static void act_in_team(int first)
+{
+	const int actor = first + omp_get_thread_num();
+
+#pragma omp barrier
+	if (actor == first)
+		hand_over();
+	for (;;) {
+		if (!take_turn(actor))
+			continue;
+		if (!strcmp(stage->steps[stage->current].verb, "join"))
+			break;
+		perform_step();
+	}
+	if (actor != first)
+		return;
+	stage->steps[stage->current].start = seconds_on(CLOCK_MONOTONIC);
+	for (int thread = 1; thread < omp_get_num_threads(); thread++)
+		wake(first + thread);
+}
+
+/* All threads enter during this step and leave during "join", which ends when this returns. */
+static int team(const char *threads)
+{
+	const int first = stage->steps[stage->current].actor;
+
+#pragma omp parallel num_threads(number(threads))
+	act_in_team(first);
+	return 0;
 }
 
 static int wait_for_child(const char *unused)
@@ -350,6 +396,7 @@ static const struct {
 } verbs[] = {
 	{ "pin", pin },
 	{ "write", write_file },
+	{ "mkdir", make_directory },
 	{ "sleep", nap },
 	{ "spin", spin },
 	{ "arrive", nothing },
@@ -357,6 +404,7 @@ static const struct {
 	{ "busy", stay_busy },
 	{ "thread", start_thread },
 	{ "fork", start_process },
+	{ "team", team },
 	{ "wait", wait_for_child },
 	{ "exit", quit },
 	{ "die", die },

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from machines import MACHINES
 
 SIM = "/sys/kernel/debug/pmctl_sim"
+CGROUPS = "/sys/fs/cgroup"
+TEAM_REGION = "team._omp_fn.0"  # as gcc names the player's parallel construct
 CONDUCTOR = 0
 ACTORS_PER_RANK = 4  # the last stands for a pmctl that attaches to the others
 DELAY_S = 1
@@ -64,8 +66,10 @@ class Scenario:
         self.ranks = self.pick({1: 5, 2: 4, 3: 1, 4: 1})
         self.order = self.pick({"in step": 1, "staggered": 2, "in turn": 1})
         self.target = self.pick({"mask": 6, "-C": 4, "-c": 2 * (not self.marked),
-                                 "-p": not self.marked and self.access != "module"})
-        self.delayed = not self.marked and self.target != "-p" and self.chance(0.06)
+                                 "-p": not self.marked and self.access != "module",
+                                 "--cgroup": 3 * (not self.marked and self.access == "root")})
+        self.openmp = self.mode == "regions" and self.chance(0.15)
+        self.delayed = not self.marked and not self.attaches and self.chance(0.06)
         self.trouble = self.draw_trouble()
         # Power is steady, where otherwise energy is spent at single instants.
         self.steady = self.trouble != "escape" and self.chance(0.5 if self.views else 0.15)
@@ -78,7 +82,8 @@ class Scenario:
         words = [self.machine.name, self.access, self.mode, self.target, f"{self.ranks} rank"]
         if self.ranks > 1:
             words[-1] += f"s {self.order}"
-        words += ["-D" * self.delayed, self.grouping, "steady power" * self.steady, self.trouble]
+        words += ["-D" * self.delayed, "OpenMP" * self.openmp, self.grouping,
+                  "steady power" * self.steady, self.trouble]
         return ", ".join(word for word in words if word)
 
     def pick(self, weights):
@@ -92,12 +97,16 @@ class Scenario:
         return self.mode.endswith("regions")
 
     @property
+    def attaches(self):
+        return self.target in ("-p", "--cgroup")
+
+    @property
     def splits_by_time(self):
         return not self.has_module or self.mode == "process regions"
 
     @property
     def suits_release(self):
-        return self.target != "-p" and not self.delayed and \
+        return not self.attaches and not self.delayed and not self.openmp and \
             self.grouping != "joined groups" and self.mode != "process regions"
 
     @property
@@ -112,12 +121,14 @@ class Scenario:
     # What is measured
 
     def draw_trouble(self):
-        own_child, energy = self.target != "-p", bool(self.machine.energy)
+        own_child, energy = not self.attaches, bool(self.machine.energy)
+        # A cpuset lets no thread out, and undoes its threads' pinning when a CPU comes or goes.
+        free = self.target != "--cgroup"
         return self.pick({
-            "": 16, "escape": 3 * (self.target != "-c"), "hotplug": 1, "rival": 2,
+            "": 16, "escape": 3 * (free and self.target != "-c"), "hotplug": free, "rival": 2,
             "crash": own_child, "kill": own_child, "dead counter": 0.3 * energy,
             "wrap": 12 * bool(self.machine.wrap), "step back": energy,
-            "unbound": self.marked, "orphan": self.marked,
+            "unbound": self.marked, "orphan": self.marked and not self.openmp,
             "closed descriptors": self.marked, "reused descriptors": self.marked,
             "counters off": 0.5,
         })
@@ -165,10 +176,16 @@ class Scenario:
             words += ["-T", "100ms"]
         if self.target == "-p":
             words += ["-p", f"@{first_actor(rank)}"]
+        elif self.target == "--cgroup":
+            words += ["--cgroup", self.cgroup_of(rank)]
         elif self.target != "mask":
             words += [self.target, cpu_list(self.masks[rank])]
         if self.delayed:
             words += ["-D", f"{DELAY_S}s"]
+        if self.openmp:
+            places = ",".join(f"{{{cpu_list(self.homes[actor])}}}" for actor in self.actors[rank])
+            return [f"OMP_PLACES={places}", "OMP_PROC_BIND=close", "OMP_WAIT_POLICY=passive",
+                    *words, "--marker=openmp"]
         return words + {"whole": [], "regions": ["-m"], "process regions": ["--marker=process"],
                         "timeline": ["-t", "100ms"]}[self.mode]
 
@@ -194,6 +211,9 @@ class Scenario:
                       or cpu % machine.width == 0]
             self.victim = self.dice.choice(firsts if firsts and self.chance(0.7) else spare)
 
+    def cgroup_of(self, rank):
+        return f"/{self.seed}-{rank}"
+
     def usable(self, cpus):
         return [cpu for cpu in sorted(cpus) if cpu != self.victim]
 
@@ -212,13 +232,17 @@ class Scenario:
                 near = mask & set(self.machine.cpus_of(self.machine.domain_of(cpu)))
                 home = self.pick({frozenset([cpu]): 3, near: 1})
                 self.homes[actor] = mask if self.trouble == "unbound" else home
-        self.forks = self.trouble == "orphan" or (self.trouble != "crash" and self.chance(0.25))
+        self.forks = self.trouble == "orphan" or \
+            (self.trouble != "crash" and not self.openmp and self.chance(0.25))
         self.troubled = self.dice.randrange(self.ranks)
 
     # Moves
 
     def pin(self, actor, cpus):
         return Step(actor, "pin", cpu_list(cpus), frozenset(cpus))
+
+    def setting(self, actor, path, text):
+        return Step(actor, "write", f"{path} {text}", ("setting", []))
 
     def signal(self, actor, file, counts):
         """A step that tells the simulator of (event, cpu, count) triples."""
@@ -258,7 +282,7 @@ class Scenario:
                 self.pin(CONDUCTOR, self.machine.cpus)]
 
     def pmctl_of(self, rank):
-        return first_actor(rank) + (ACTORS_PER_RANK - 1) * (self.target == "-p")
+        return first_actor(rank) + (ACTORS_PER_RANK - 1) * self.attaches
 
     def launch(self, rank, actor, words, measures):
         cpus = self.machine.cpus if self.target == "-C" else self.masks[rank]
@@ -269,9 +293,16 @@ class Scenario:
         """The steps until the rank is certainly being measured, and its actors are in place."""
         main, *workers = self.actors[rank]
         program, stat = ["/work/player", "act", str(main)], self.stat_command(rank)
-        attaches = self.target == "-p"
+        attaches = self.attaches
         steps = [self.launch(rank, main, program if attaches else stat + program, not attaches),
                  Step(main, "arrive")]
+        if self.openmp:
+            workers = []  # the runtime starts and pins them
+        if self.target == "--cgroup":
+            cgroup = CGROUPS + self.cgroup_of(rank)
+            steps += [Step(main, "mkdir", cgroup),
+                      self.setting(main, f"{cgroup}/cpuset.cpus", cpu_list(self.masks[rank])),
+                      self.setting(main, f"{cgroup}/cgroup.procs", "0")]
         starts = [Step(main, "fork" if self.forks else "thread", str(actor)) for actor in workers]
         if attaches:
             # -p takes in the threads that exist, but only the children that are yet to come.
@@ -284,7 +315,7 @@ class Scenario:
             steps += [self.pin(main, self.homes[main]), *self.work(main)]
             steps += [Step(main, "sleep", "100")] * (10 * DELAY_S + 8)
         steps += [Step(main, "measured"), *starts]
-        for actor in self.actors[rank]:
+        for actor in [main, *workers]:
             steps.append(self.pin(actor, self.homes[actor]))
             if self.marked and (self.steady or self.chance(0.5)):
                 steps.append(Step(actor, "register", "a"))
@@ -302,7 +333,7 @@ class Scenario:
     def round_of(self, actor):
         """One actor's moves. Regions nest, overlap and recurse; a dot is work."""
         plot = ".."
-        if self.marked:
+        if self.marked and not self.openmp:
             plot = self.pick({"a.A": 4, ".a..A.": 1, "a.b.BA": 1, "a.b.A.B": 1, "a.a.A.A": 0.5,
                               "a.A.a.A": 1, "b.B": 0.5})
         moves = [self.work(actor) if letter == "." else
@@ -324,13 +355,26 @@ class Scenario:
         cursors = [iter(moves) for moves in sequences]
         return [next(cursors[index]) for index in turns]
 
+    def round_of_rank(self, rank):
+        return self.interleave([self.round_of(actor) for actor in self.actors[rank]],
+                               self.pick({"in step": 1, "staggered": 1}))
+
+    def parallel_region(self, rank):
+        """Serial work, which no region counts, and then a round of the whole team."""
+        main, homes = first_actor(rank), {actor: self.homes[actor] for actor in self.actors[rank]}
+        return [self.work(main), [Step(main, "team", str(len(homes)), homes)],
+                *self.round_of_rank(rank), [Step(main, "join", "", homes)]]
+
     def body(self, rank):
         moves = []
         for turn in range(len(self.groups) if self.marked else 1):
             if turn:
                 moves.append([Step(first_actor(rank), "next")])
-            moves += self.interleave([self.round_of(actor) for actor in self.actors[rank]],
-                                     self.pick({"in step": 1, "staggered": 1}))
+            if not self.openmp:
+                moves += self.round_of_rank(rank)
+                continue
+            for _ in range(self.dice.randint(1, 2)):
+                moves += self.parallel_region(rank)
         return moves
 
     def life_of(self, rank):
@@ -376,8 +420,8 @@ class Scenario:
         energy = self.shared[0]
         if self.victim:
             switch = f"/sys/devices/system/cpu/cpu{self.victim}/online"
-            self.add_episode(moves, [Step(CONDUCTOR, "write", f"{switch} 0", ("online", []))],
-                             [Step(CONDUCTOR, "write", f"{switch} 1", ("online", []))])
+            self.add_episode(moves, [self.setting(CONDUCTOR, switch, "0")],
+                             [self.setting(CONDUCTOR, switch, "1")])
         elif self.trouble == "rival":
             count = self.dice.randint(machine.counters - 3, machine.counters)
             rivals = [Step(CONDUCTOR, "rival", f"{cpu} {count}") for cpu in cpus[:4]]
@@ -407,7 +451,7 @@ class Scenario:
                      if self.trouble != "dead counter" or event != self.shared[0]]
             if rates:
                 moves.insert(0, [self.signal(CONDUCTOR, "rate", rates)])
-        moves.append([Step(CONDUCTOR, "write", f"{SIM}/stop now", ("stop", []))])
+        moves.append([self.setting(CONDUCTOR, f"{SIM}/stop", "now")])
 
     def draw_script(self):
         lives = [self.life_of(rank) for rank in range(self.ranks)]

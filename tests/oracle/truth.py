@@ -9,7 +9,7 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from scenario import CONDUCTOR, DELAY_S, rank_of
+from scenario import CONDUCTOR, DELAY_S, TEAM_REGION, rank_of
 
 JOB = None  # in place of a rank
 TOTAL = ("total", None)
@@ -122,6 +122,13 @@ class Truth:
             self.begin(actor, step.operand)
         elif step.verb == "end":
             self.end(actor, step.operand)
+        elif step.verb == "team":
+            self.affinity.update(step.subject)
+            for member in step.subject:
+                self.begin(member, TEAM_REGION)
+        elif step.verb == "join":
+            for member in step.subject:
+                self.end(member, TEAM_REGION)
         elif step.verb == "write":
             self.signal(actor, *step.subject, spans)
 
