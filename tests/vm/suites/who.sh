@@ -30,8 +30,9 @@ test_root_sees_all_holders_and_a_user_only_their_own() {
 	member="member pmctl EA_CORE ok cpu 2-9|member pmctl EA_L2 ok cmg 0-2|"
 	colleague="colleague pmctl INST_RETIRED ok 1 thread|"
 	colleague="${colleague}colleague pmctl armv8_pmuv3_0/config=0x7f/ ok 1 thread|"
-	colleague="${colleague}colleague pmctl task-clock ok 1 thread|"
-	assert_eq "$(rows)" "$member$colleague"
+	colleague="${colleague}colleague pmctl task-clock ok|"
+	# How many clocks of its own pmctl needs depends on the kernel.
+	assert_eq "$(rows | sed 's/task-clock ok [^|]*/task-clock ok/')" "$member$colleague"
 	assert_eq "$(rows as_member)" "$member"
 	assert_contains "$(as_outsider pmctl who)" "No counters are held"
 	release
