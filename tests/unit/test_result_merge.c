@@ -103,6 +103,22 @@ static void a_domains_rate_is_over_the_time_that_any_rank_was_inside(void **stat
 	}
 }
 
+static void without_shares_a_domains_time_is_known_only_if_it_is_the_hosts(void **state)
+{
+	struct pmctl_result *job;
+
+	for (int32_t rank = 0; rank < 4; rank++) {
+		struct reading busy = counted(1, CMG, rank / 2, 0);
+
+		busy.status = PMCTL_STATUS_BUSY;
+		busy.time_ns = (rank + 1) * SECOND;
+		store_rank(*state, "n1", rank, 4, rank + 1, busy);
+	}
+	job = merged(*state);
+	assert_rows(job, "time/cmg", "2 partial (missing-part); 4");
+	pmctl_result_free(job);
+}
+
 static void each_cmg_of_each_host_counts_once(void **state)
 {
 	struct pmctl_result *job;
@@ -291,6 +307,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(ranks_that_share_their_traffic_get_the_jobs_intensity),
 		SCENE_TEST(a_domains_rate_is_over_the_time_that_any_rank_was_inside),
+		SCENE_TEST(without_shares_a_domains_time_is_known_only_if_it_is_the_hosts),
 		SCENE_TEST(each_cmg_of_each_host_counts_once),
 		SCENE_TEST(missing_ranks_are_named_and_make_totals_partial),
 		SCENE_TEST(a_hole_is_missing_even_if_the_launcher_gave_no_size),

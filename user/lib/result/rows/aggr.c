@@ -409,7 +409,7 @@ static bool has_outsiders(const struct machine *machine, const struct aggr_entry
 	return false;
 }
 
-void aggr_count_shared_once(struct aggr *aggr, bool unaware)
+void aggr_count_shared_once(struct aggr *aggr, bool unaware, uint64_t host_ns)
 {
 	struct aggr_entry *entries = aggr->entries;
 	size_t kept = 0;
@@ -445,8 +445,10 @@ void aggr_count_shared_once(struct aggr *aggr, bool unaware)
 				entry.time_ns = time_ns;
 			if (time_ns)
 				entry.reading.time_ns = entry.time_ns;
-			entry.time_is_short = time_ns &&
-					      lacks_a_share(entries + first, end - first);
+			if (time_ns)
+				entry.time_is_short = lacks_a_share(entries + first, end - first);
+			else if (!entry.source->stored->head.span_ns) /* turns are in step */
+				entry.time_is_short = entry.time_ns < host_ns;
 		}
 		if ((entry.value.notes & NOTE(NEIGHBOURS)) && end > first + 1 &&
 		    !has_outsiders(aggr->machine, entries + first, end - first))

@@ -11,7 +11,7 @@ struct aggr_entry {
 	struct reading reading;
 	const struct run_section *source;
 	uint64_t time_ns; /* its own, or else its section's */
-	bool time_is_short; /* it is a sum of ranks' shares, and some rank has lost its own */
+	bool time_is_short; /* it is that of several ranks, and not all have a share that tells */
 };
 
 /* What a section says besides its readings. Over ranks, times take the largest and counts add. */
@@ -63,9 +63,10 @@ int aggr_fill(struct aggr *aggr, const struct pmctl_result *result,
 
 /*
  * For several ranks: leaves one entry per shared counter. Call it before aggr_total(). Ranks that
- * were unaware of each other took whole domains for their shares.
+ * were unaware of each other took whole domains for their shares. No domain was busy for longer
+ * than host_ns.
  */
-void aggr_count_shared_once(struct aggr *aggr, bool unaware);
+void aggr_count_shared_once(struct aggr *aggr, bool unaware, uint64_t host_ns);
 
 int aggr_total(struct aggr *aggr);
 

@@ -21,7 +21,7 @@ static int aggr_fill_host(struct aggr *aggr, const struct pmctl_result *result,
 	err = aggr_fill(aggr, result, sources, count);
 	if (err)
 		return err;
-	aggr_count_shared_once(aggr, time->unaware);
+	aggr_count_shared_once(aggr, time->unaware, time->objections ? UINT64_MAX : time->time_ns);
 	return aggr_total(aggr);
 }
 

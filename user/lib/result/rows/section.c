@@ -133,20 +133,20 @@ static int emit_own_time(const struct sink *sink, const struct pmctl_row *row,
 			 const struct aggr *aggr, const struct aggr_domain *domain)
 {
 	const struct pmctl_row time = named(*row, PMCTL_ROW_INFO, "time", "s");
-	note_set missing = 0;
+	bool is_short = false;
 	struct value value;
 	uint64_t ns = 0;
 
 	for (uint32_t i = 0; i < aggr->group->event_count; i++) {
 		const struct aggr_entry *entry = domain->longest[i];
 
-		if (entry && entry->reading.time_ns && entry->time_ns > ns) {
-			ns = entry->time_ns;
-			missing = entry->time_is_short ? NOTE(MISSING_PART) : 0;
-		}
+		if (!entry || !entry->reading.time_ns || entry->time_ns < ns)
+			continue;
+		is_short = entry->time_is_short && (is_short || entry->time_ns > ns);
+		ns = entry->time_ns;
 	}
 	value = seconds(ns, &aggr->overall);
-	value_object(&value, EVIDENCE_ALL_WORK, missing);
+	value_object(&value, EVIDENCE_ALL_WORK, is_short ? NOTE(MISSING_PART) : 0);
 	return ns ? emit_value(sink, &time, &value) : 0;
 }
 
