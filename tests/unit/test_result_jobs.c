@@ -226,26 +226,39 @@ static void without_a_table_only_ranks_in_step_have_the_right_time(void **state)
 	assert_job(*state, "power/total", "6 estimated (time-unknown)");
 }
 
+/* Inside for two seconds from that one on, and alone in its table all the while. */
+static void store_alone(struct scene *scene, int32_t rank, uint64_t table_id, double from)
+{
+	struct pmctl_result *result = new_rank(scene, "n1", rank, -1);
+	const struct section section = {
+		.time_ns = 2 * SECOND,
+		.earned_ns = 2 * SECOND,
+		.table_id = table_id,
+		.first_ns = (uint64_t)(from * SECOND),
+	};
+
+	ADD_SECTION(result, section, share_of(counted(0, CMG, 0, 8), 8));
+	scene_store(scene, result);
+}
+
 static void ranks_with_a_table_each_do_not_double_a_domain(void **state)
 {
-	const struct reading all = share_of(counted(0, CMG, 0, 8), 8);
-
-	store_span(*state, "n1", 0, 0, 2, 2, all);
-	store_span(*state, "n1", 1, 0, 2, 2, all);
+	store_alone(*state, 0, 20, 0);
+	store_alone(*state, 1, 21, 0);
 	assert_job(*state, "power/total", "4 estimated (overlapping-views)");
 
-	/* With pauses their times prove nothing, and only their two /dev/shm tell. */
-	for (int32_t rank = 0; rank < 2; rank++) {
-		const struct section section = { .time_ns = SECOND,
-						 .earned_ns = SECOND,
-						 .last_ns = 4 * SECOND };
-		struct pmctl_result *result = new_rank(*state, "n1", rank, 2);
+	/* A table goes with its last rank, so a later one makes another. */
+	store_alone(*state, 0, 20, 0);
+	store_alone(*state, 1, 21, 3);
+	assert_job(*state, "energy/total", "16");
+}
 
-		result->runs[0]->shm_device = 20 + (uint64_t)rank;
-		ADD_SECTION(result, section, all);
-		scene_store(*state, result);
-	}
-	assert_job(*state, "energy/total", "8 estimated (overlapping-views)");
+/* A marker that lost its CPU on the way in, or a wall clock that was set, makes them seem to. */
+static void ranks_of_one_table_keep_their_shares_if_their_times_overlap(void **state)
+{
+	store_alone(*state, 0, 20, 0);
+	store_alone(*state, 1, 20, 1.5);
+	assert_job(*state, "energy/total", "16");
 }
 
 static void hosts_that_ran_in_turn_raise_the_jobs_time(void **state)
@@ -523,6 +536,7 @@ int main(void)
 		SCENE_TEST(a_hosts_time_is_what_its_ranks_earned),
 		SCENE_TEST(without_a_table_only_ranks_in_step_have_the_right_time),
 		SCENE_TEST(ranks_with_a_table_each_do_not_double_a_domain),
+		SCENE_TEST(ranks_of_one_table_keep_their_shares_if_their_times_overlap),
 		SCENE_TEST(hosts_that_ran_in_turn_raise_the_jobs_time),
 		SCENE_TEST(shares_split_by_time_keep_the_views_as_bounds),
 		SCENE_TEST(a_rank_that_never_ran_in_a_cmg_takes_no_part_of_it),

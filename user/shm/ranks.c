@@ -16,6 +16,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define DIRECTORY "/dev/shm"
@@ -456,6 +457,16 @@ close_file:
 	close(table->fd);
 	remove_unused_tables();
 	return err;
+}
+
+uint64_t rank_table_id(const struct rank_table *table)
+{
+	struct stat file;
+
+	if (!table->base || fstat(table->fd, &file))
+		return 0;
+	/* Each tmpfs has a minor number of 20 bits, so tools that hold doubles keep the id. */
+	return (uint64_t)minor(file.st_dev) << 32 | (uint32_t)file.st_ino;
 }
 
 void rank_table_close(struct rank_table *table)

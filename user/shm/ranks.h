@@ -46,7 +46,7 @@ struct rank_clock {
 struct rank_table {
 	struct rank_table_header *base;
 	uint32_t member; /* the rank's index here */
-	int fd; /* only rank_table_close() and rank_table_repair() need it */
+	int fd; /* markers have none: stays do not need it */
 };
 
 /* What names a clock. The region is empty for a whole run. */
@@ -80,6 +80,9 @@ int rank_table_open(struct rank_table *table, const char *share_key);
 
 /* Leaves all clocks. Also removes the user's tables that no process has open. */
 void rank_table_close(struct rank_table *table);
+
+/* The same for all ranks of one table, and different for another on the host. 0 without one. */
+uint64_t rank_table_id(const struct rank_table *table);
 
 /* Takes ranks that were killed out of all clocks. */
 void rank_table_repair(const struct rank_table *table);

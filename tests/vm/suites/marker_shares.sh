@@ -61,3 +61,21 @@ test_views_at_steady_power_add_up_to_the_cmg() {
 	assert_eq "$(of '' r 'Energy L2' status)" estimated
 	assert_eq "$(find /dev/shm -user outsider)" '' 'tables left behind'
 }
+
+# Each sees the whole CMG and takes it for its share, since its table shows nobody else.
+# shellcheck disable=SC2086 # the steps are words
+test_ranks_with_a_dev_shm_each_do_not_double_the_cmg() {
+	for markers in -m ''; do
+		rm -rf flag-*
+		for rank in 0 1; do
+			PMI_RANK=$rank PMI_SIZE=2 unshare -m sh -c 'mount -t tmpfs shm /dev/shm && "$@"' - \
+				taskset -c $rank pmctl stat $markers -g ENERGY --backend perf --job test \
+				-o rank.%r.json play begin r post flag-%r await flag-0 await flag-1 \
+				rank 0 [ add "$L2 0 $JOULE" post flag-added ] await flag-added end r &
+		done
+		wait
+		pmctl report -o job.csv rank.0.json rank.1.json
+		assert_eq "$(of '' "${markers:+r}" 'Energy L2' value,status)" 1,estimated "$markers"
+		assert_contains "$(of '' "${markers:+r}" EA_L2 note)" overlapping-views
+	done
+}

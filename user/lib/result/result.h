@@ -61,6 +61,7 @@ struct section {
 	 * parts add up to the time that any was inside. 0 if the ranks share no table.
 	 */
 	uint64_t earned_ns;
+	uint64_t table_id; /* of the table in which it was earned */
 	/*
 	 * The first entry and the last exit; last_ns is 0 if they are unknown. Give them as
 	 * monotonic_ns() does. A result keeps them from the start of its run.

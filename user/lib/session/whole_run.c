@@ -82,12 +82,10 @@ static int add_sets(struct whole_run *run)
  */
 static void start_turn_clock(struct whole_run *run)
 {
-	struct timespec wall = { 0 };
-
 	if (run->setup->request.among_ranks)
-		clock_gettime(CLOCK_REALTIME, &wall);
-	run->turn_clock_ns = (uint64_t)wall.tv_sec * NSEC_PER_SEC + (uint64_t)wall.tv_nsec -
-			     monotonic_ns();
+		run->turn_clock_ns = clock_lead_ns(wall_clock_ns);
+	else
+		run->turn_clock_ns = -monotonic_ns();
 }
 
 static uint32_t turn_by_clock(const struct whole_run *run)
@@ -291,10 +289,12 @@ static int collect_group(const struct whole_run *run, enum period period, uint32
 		goto out;
 	if (period == PERIOD_INTERVAL)
 		section.end_ns = run->now_ns - run->start_ns[PERIOD_RUN];
-	if (set->host_time[period].inside_ns)
+	if (set->host_time[period].inside_ns) {
 		section.earned_ns = rank_earned_part(section.time_ns,
 						     set->host_time[period].earned_ns,
 						     set->host_time[period].inside_ns);
+		section.table_id = rank_table_id(&run->ranks);
+	}
 	/* The two times come from different clocks. */
 	if (set < run->sets + run->turn_count)
 		section.span_ns = wall_ns > section.time_ns ? wall_ns : section.time_ns;

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/base/words.h"
@@ -211,23 +210,11 @@ static void copy_settings(struct arena *arena, struct run *run)
 static void run_set_start(struct run *run, uint64_t start_ns)
 {
 	const uint64_t now_ns = monotonic_ns();
-	struct timespec now;
-	int64_t since_1970_ns;
 
-	clock_gettime(CLOCK_REALTIME, &now);
 	run->start_ns = start_ns ? start_ns : now_ns;
 	run->elapsed_ns = now_ns > run->start_ns ? now_ns - run->start_ns : 0;
-	since_1970_ns = now.tv_sec * (int64_t)NSEC_PER_SEC + now.tv_nsec -
-			(int64_t)(now_ns - run->start_ns);
 	/* A double holds such a time to the microsecond. */
-	run->start_s = rint((double)since_1970_ns / 1e3) / 1e6;
-}
-
-static uint64_t shm_device(void)
-{
-	struct stat status;
-
-	return stat("/dev/shm", &status) ? 0 : status.st_dev;
+	run->start_s = rint((double)(run->start_ns + clock_lead_ns(wall_clock_ns)) / 1e3) / 1e6;
 }
 
 static void copy_origin(struct arena *arena, struct run *run, const struct origin *origin,
@@ -241,8 +228,6 @@ static void copy_origin(struct arena *arena, struct run *run, const struct origi
 	run->backend = arena_copy(arena, origin->backend);
 	run->rank = origin->rank;
 	run->ranks = origin->ranks;
-	if (origin->rank >= 0)
-		run->shm_device = shm_device();
 	if (origin->cpus)
 		run->cpus = copy_cpus(arena, origin->cpus);
 	while (origin->command && origin->command[run->word_count])

@@ -100,8 +100,6 @@ struct run {
 	double start_s; /* since 1970; NaN in the files of release 1.0.0 */
 	uint64_t start_ns; /* the same instant by monotonic_ns(); not stored */
 	uint64_t elapsed_ns; /* from then until it was read */
-	/* The device of /dev/shm, or 0. Ranks share their table only if they share that. */
-	uint64_t shm_device;
 	int32_t exit_status; /* -1 if unknown */
 	uint32_t signal;
 	bool unfinished;

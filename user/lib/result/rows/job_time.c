@@ -111,12 +111,35 @@ static bool section_period(const struct run_section *source, struct busy_period 
 	return true;
 }
 
+static bool may_have_met(const struct run_section *a, const struct run_section *b)
+{
+	struct busy_period of_a, of_b;
+
+	return !section_period(a, &of_a) || !section_period(b, &of_b) ||
+	       !(ends_before(&of_a, &of_b) || ends_before(&of_b, &of_a));
+}
+
+/* As when each rank has a container of its own. Ranks that never met have nothing to split. */
+static bool met_in_different_tables(const struct run_section *sources, size_t count)
+{
+	for (const struct run_section *a = sources; a < sources + count; a++) {
+		const uint64_t own = a->stored->head.table_id;
+
+		for (const struct run_section *b = sources; own && b < a; b++) {
+			const uint64_t other = b->stored->head.table_id;
+
+			if (other && other != own && may_have_met(a, b))
+				return true;
+		}
+	}
+	return false;
+}
+
 /* What a host's ranks say about their times. */
 struct rank_times {
 	uint64_t longest_ns, earned_ns;
 	uint32_t inside; /* how many ranks were inside at all */
 	bool all_earned, all_dated;
-	bool several_tables; /* as when each rank has a container of its own */
 	bool released; /* some file is from release 1.0.0, which kept neither */
 	struct busy_periods busy;
 };
@@ -129,9 +152,6 @@ static void host_time_judge(struct host_time *host, const struct rank_times *ran
 	host->time_ns = ranks->longest_ns;
 	if (ranks->inside < 2 || ranks->released)
 		return;
-	/* Ranks that never met have nothing to split, whatever their tables. */
-	host->unaware = (ranks->several_tables && ranks->busy.count < ranks->inside) ||
-			(ranks->all_earned && exceeds(ranks->earned_ns, most_ns, CLOCK_SKEW_NS));
 	if (ranks->all_earned && !host->unaware) {
 		host->time_ns = MAX(ranks->earned_ns, ranks->longest_ns);
 		host->from_table = true;
@@ -150,7 +170,7 @@ int host_time_find(struct host_time *host, const struct run_section *sources, si
 	const struct busy_periods *busy = &ranks.busy;
 	int err = 0;
 
-	*host = (struct host_time){ 0 };
+	*host = (struct host_time){ .unaware = met_in_different_tables(sources, count) };
 	for (size_t i = 0; !err && i < count; i++) {
 		const struct section *section = &sources[i].stored->head;
 		struct busy_period period;
@@ -161,8 +181,6 @@ int host_time_find(struct host_time *host, const struct run_section *sources, si
 		ranks.longest_ns = MAX(ranks.longest_ns, section->time_ns);
 		ranks.earned_ns = add_ns(ranks.earned_ns, section->earned_ns);
 		ranks.all_earned &= section->earned_ns > 0;
-		ranks.several_tables |= sources[i].run->shm_device != sources->run->shm_device &&
-					sources[i].run->shm_device && sources->run->shm_device;
 		ranks.released |= isnan(sources[i].run->start_s);
 		if (section_period(&sources[i], &period))
 			err = busy_periods_add(&ranks.busy, period);

@@ -46,6 +46,8 @@ static int add_interval(struct section *sum, const struct section *interval)
 	sum->time_ns += interval->time_ns;
 	sum->span_ns += interval->span_ns;
 	sum->earned_ns += interval->earned_ns;
+	if (interval->table_id)
+		sum->table_id = interval->table_id;
 	sum->calls += interval->calls;
 	if (interval->threads > sum->threads)
 		sum->threads = interval->threads;

@@ -18,7 +18,6 @@ const struct schema_field run_fields[] = {
 	OPTIONAL("batch", FIELD_TEXT, run, batch),
 	OPTIONAL("uid", FIELD_TEXT, run, user),
 	OPTIONAL("start_s", FIELD_REAL, run, start_s),
-	OPTIONAL("shm_device", FIELD_COUNT, run, shm_device),
 	{ 0 },
 };
 
@@ -91,6 +90,7 @@ const struct schema_field section_fields[] = {
 	REQUIRED("time_ns", FIELD_COUNT, section, time_ns),
 	OPTIONAL("span_ns", FIELD_COUNT, section, span_ns),
 	OPTIONAL("earned_ns", FIELD_COUNT, section, earned_ns),
+	OPTIONAL("table_id", FIELD_COUNT, section, table_id),
 	OPTIONAL("first_ns", FIELD_COUNT, section, first_ns),
 	OPTIONAL("last_ns", FIELD_COUNT, section, last_ns),
 	OPTIONAL("calls", FIELD_COUNT, section, calls),

@@ -89,9 +89,9 @@ static bool some_threads_only(const struct region_reader *reader)
 	return false;
 }
 
-static uint64_t monotonic_ns_at(uint64_t ticks)
+static uint64_t ticks_now_ns(void)
 {
-	return monotonic_ns() - ticks_to_ns(ticks_now() - ticks);
+	return ticks_to_ns(ticks_now());
 }
 
 /* The rank's part of the host's time, and when that began and ended. */
@@ -100,6 +100,7 @@ static void take_stay(struct region_reader *reader)
 	const struct shm_stay *stay = occupancy_stay(reader->shm, &reader->entry->occupancy);
 	struct section *section = &reader->section;
 	struct rank_time time;
+	uint64_t lead_ns;
 
 	if (!stay)
 		return;
@@ -107,8 +108,11 @@ static void take_stay(struct region_reader *reader)
 	if (!time.inside_ns)
 		return;
 	section->earned_ns = rank_earned_part(section->time_ns, time.earned_ns, time.inside_ns);
-	section->first_ns = monotonic_ns_at(stay->rank.first_ticks);
-	section->last_ns = monotonic_ns_at(stay->rank.inside ? ticks_now() : stay->rank.last_ticks);
+	section->table_id = rank_table_id(&reader->regions->ranks);
+	lead_ns = clock_lead_ns(ticks_now_ns);
+	section->first_ns = ticks_to_ns(stay->rank.first_ticks) - lead_ns;
+	section->last_ns = stay->rank.inside ? monotonic_ns() :
+					       ticks_to_ns(stay->rank.last_ticks) - lead_ns;
 }
 
 static void summarize(struct region_reader *reader)
