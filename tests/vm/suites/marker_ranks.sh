@@ -96,17 +96,19 @@ test_ranks_inside_at_any_times_add_up_exactly() {
 }
 
 # 100,008 calls. Counts are added only from inside, in amounts that do not split evenly.
+# Every rank adds some: one that saw none for a second would call the counter dead.
 # A CMG's threads share one CPU, since an emulated CPU takes milliseconds to interrupt another.
 test_many_calls_lose_no_count() {
 	for rank in 0 1 2 3; do
 		PMI_RANK=$rank PMI_SIZE=4 as_member taskset -c $((rank < 2 ? 0 : 12)) \
 			pmctl stat -m -g ENERGY --job test -o rank.%r.json play threads 6 [ repeat 9 [ \
 			repeat 462 [ begin many end many ] begin many rank 0 [ add "$L2 0 7" ] \
-			rank 1 [ add "$L2 0 1" ] rank 3 [ add "$L2 12 5" ] end many ] ] &
+			rank 1 [ add "$L2 0 1" ] rank 2 [ add "$L2 12 2" ] rank 3 [ add "$L2 12 5" ] \
+			end many ] ] &
 	done
 	merge
 	assert_eq "$(merged many calls total)" 100008,ok
-	assert_eq "$(merged many EA_L2 cmg)" "$((54 * 8 * 32)),ok $((54 * 5 * 32)),ok"
+	assert_eq "$(merged many EA_L2 cmg)" "$((54 * 8 * 32)),ok $((54 * 7 * 32)),ok"
 }
 
 # shellcheck disable=SC2046 # the steps are words
