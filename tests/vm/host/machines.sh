@@ -102,7 +102,4 @@ describe_machine() {
 	boot_options+=(mitigations=off nokaslr init_on_alloc=0)
 	# Only its CPUs take turns in one thread, which makes it safe for a kernel to patch itself.
 	boot_options+=(patch_early=yes)
-	# A CPU learns of a new RCU grace period only if it finds its leaf's lock free. With the usual
-	# 16 CPUs to a leaf on a busy host, the queue for that lock may never empty.
-	boot_options+=(rcutree.rcu_fanout_leaf=2)
 }
