@@ -173,13 +173,17 @@ test_cmg_counter_outlives_its_cpu() {
 	assert_eq "$(csv perf.csv value,status kind=event scope=total)" 32000,partial
 }
 
+# If the host stalls while perf switches counters, that time passes for counted. So it is
+# stat_exact.sh, whose clock ignores the host, that holds an estimate against the truth.
 test_more_events_than_counters_are_scaled() {
 	events=r1,r2,r3,r4,r5,r9,ra,r10,r12
 	sim_rate $PMU 0x3 2 1000000
 	as_member pmctl stat -C 2 -e $events -o out.csv pinned_threads 600 0 2
 	assert_eq "$(csv out.csv status name=r3 scope=total)" scaled
-	assert_near "$(csv out.csv value name=r3 scope=total)" \
-		"1e6 * $(csv out.csv value name=time scope=total)" 3
+	coverage=$(csv out.csv coverage name=r3 scope=total)
+	assert_between "$coverage" 0.1 0.99
+	assert_near "$(csv out.csv value name=r3 scope=total stat=raw)" \
+		"$coverage * $(csv out.csv value name=r3 scope=total)" 0.1
 }
 
 test_intervals_add_up_to_the_run() {
