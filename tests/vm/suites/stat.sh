@@ -173,8 +173,8 @@ test_cmg_counter_outlives_its_cpu() {
 	assert_eq "$(csv perf.csv value,status kind=event scope=total)" 32000,partial
 }
 
-# If the host stalls while perf switches counters, that time passes for counted. So it is
-# stat_exact.sh, whose clock ignores the host, that holds an estimate against the truth.
+# If the host stalls while perf switches counters, that time passes for counted, so the value
+# gets a wide bound here. stat_exact.sh, whose clock ignores the host, has the tight one.
 test_more_events_than_counters_are_scaled() {
 	events=r1,r2,r3,r4,r5,r9,ra,r10,r12
 	sim_rate $PMU 0x3 2 1000000
@@ -182,8 +182,9 @@ test_more_events_than_counters_are_scaled() {
 	assert_eq "$(csv out.csv status name=r3 scope=total)" scaled
 	coverage=$(csv out.csv coverage name=r3 scope=total)
 	assert_between "$coverage" 0.1 0.99
-	assert_near "$(csv out.csv value name=r3 scope=total stat=raw)" \
-		"$coverage * $(csv out.csv value name=r3 scope=total)" 0.1
+	value=$(csv out.csv value name=r3 scope=total)
+	assert_near "$value" "1e6 * $(csv out.csv value name=time scope=total)" 25
+	assert_near "$(csv out.csv value name=r3 scope=total stat=raw)" "$coverage * $value" 0.1
 }
 
 test_intervals_add_up_to_the_run() {
